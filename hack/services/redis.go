@@ -1,0 +1,35 @@
+package services
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/go-redis/redis/v8"
+)
+
+// Redis is a Redis server. Like any cache it saves nothing by itself: after a
+// restart it holds what the last SAVE wrote.
+type Redis struct{ *Server }
+
+// StartRedis starts Redis with its files under parent, or among the temporary files if that is empty.
+func StartRedis(ctx context.Context, parent string) (*Redis, error) {
+	s, err := newServer(ctx, "redis-server", parent)
+	if err != nil {
+		return nil, err
+	}
+	s.Args = []string{s.file("redis.conf")}
+	s.Ready = func(ctx context.Context) error {
+		client := redis.NewClient(&redis.Options{Addr: s.Address, Password: s.Password, MaxRetries: -1})
+		defer client.Close()
+		return client.Ping(ctx).Err()
+	}
+	err = s.open(ctx, func() error {
+		config := fmt.Sprintf("bind %s\nport %s\nrequirepass %s\ndir %q\nsave \"\"\n", s.host, s.port, s.Password, s.dir)
+		return os.WriteFile(s.file("redis.conf"), []byte(config), 0o600)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Redis{s}, nil
+}

@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Puts a set of pinned programs into .tools/bin, unless they are there already.
+#
+#   tools.sh servers   Kubernetes, Helm, etcd, MySQL, Redis and Mosquitto
+#   tools.sh linters   golangci-lint and ShellCheck
+#
+# They come from conda-forge if there is a conda client, and otherwise from Debian's
+# packages and Go modules. TOOLS_FROM=conda or TOOLS_FROM=debian decides instead.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+conda=$(type -P micromamba mamba conda | head -n 1 || true)
+
+fail() { echo "$*" >&2 && exit 1; }
+
+# from_conda SET PACKAGE... makes an environment for one set.
+from_conda() {
+  [[ $conda ]] || fail "There is no micromamba, mamba or conda on PATH."
+  echo "Fetching the $1 from conda-forge"
+  rm -rf "${tools:?}/$1"
+  "$conda" create --quiet --yes --prefix "$tools/$1" --override-channels --channel conda-forge "${@:2}" >/dev/null
+}
+
+# link PATH... offers programs in .tools/bin. The rest of an environment stays off the user's PATH.
+link() {
+  for program; do ln -sf "../$program" "$tools/bin/"; done
+}
+
+conda_servers() {
+  from_conda servers kubernetes-{server,client}=1.34.3 kubernetes-helm=4.2.0 etcd=3.4.16 \
+    mysql-{server,client}=9.6.0 redis-server=8.8.0 mosquitto=2.0.20
+  link servers/bin/{kube-{apiserver,controller-manager,scheduler},kubectl,helm,etcd} \
+    servers/bin/{mysqld,mysql,redis-{server,cli},mosquitto_{passwd,pub,sub}} servers/sbin/mosquitto
+}
+
+conda_linters() {
+  from_conda linters golangci-lint=2.12.2 shellcheck=0.11.0
+  link linters/bin/{golangci-lint,shellcheck}
+}
+
+# from_debian SET PACKAGE... unpacks packages, and the libraries that this machine lacks for
+# them. Nothing is installed, so no service starts and no database of the user's is replaced.
+from_debian() {
+  command -v apt-get >/dev/null ||
+    fail "The tools need a conda client (micromamba, mamba or conda), or else Debian or Ubuntu."
+  echo "Unpacking the $1 from Debian's packages"
+  if ! apt-cache show "${@:2}" >/dev/null 2>&1; then
+    echo "Updating apt's package lists, which needs root"
+    if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
+  fi
+  local root=$tools/$1 libraries
+  libraries=$(apt-get install --simulate --no-install-recommends "${@:2}" | awk '/^Inst lib/ { print $2 }')
+  rm -rf "$root" && mkdir -p "$root/debs"
+  # shellcheck disable=SC2086 # one word per package
+  (cd "$root/debs" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${@:2}" $libraries)
+  for deb in "$root"/debs/*.deb; do dpkg-deb --extract "$deb" "$root"; done
+  rm -r "$root/debs"
+}
+
+# wrap SET NAME PATH [ARG] offers an unpacked program in .tools/bin, with its libraries and a last argument.
+wrap() {
+  local root=$tools/$1 triplet
+  triplet=$(uname -m)-linux-gnu
+  rm -f "$tools/bin/$2"
+  printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@" %s\n' \
+    "$root/usr/lib/$triplet:$root/lib/$triplet" "$root/$3" "${4:+$(printf %q "$4")}" >"$tools/bin/$2"
+  chmod +x "$tools/bin/$2"
+}
+
+debian_servers() {
+  from_debian servers etcd-server mariadb-{server,client}-core redis-{server,tools} mosquitto{,-clients}
+  for name in etcd redis-{server,cli} mosquitto_{passwd,pub,sub}; do wrap servers "$name" "usr/bin/$name"; done
+  wrap servers mosquitto usr/sbin/mosquitto
+  wrap servers mysql usr/bin/mariadb
+  wrap servers mysqld usr/sbin/mariadbd "--basedir=$tools/servers/usr"
+  wrap servers mariadb-install-db usr/bin/mariadb-install-db "--basedir=$tools/servers/usr"
+
+  echo "Building Kubernetes and Helm from source (about ten minutes on two cores, the first time)"
+  local module=hack/tools/kubernetes version minor stamp=k8s.io/component-base/version
+  version=$(go list -C $module -m -f '{{.Version}}' k8s.io/kubernetes)
+  minor=$(cut -d . -f 2 <<<"$version")
+  CGO_ENABLED=0 go build -C $module -o "$tools/servers/bin/" \
+    -ldflags "-s -w -X $stamp.gitVersion=$version -X $stamp.gitMajor=1 -X $stamp.gitMinor=$minor" tool
+  link servers/bin/{kube-{apiserver,controller-manager,scheduler},kubectl,helm}
+}
+
+debian_linters() {
+  from_debian linters shellcheck
+  wrap linters shellcheck usr/bin/shellcheck
+  echo "Building golangci-lint from source (a few minutes, the first time)"
+  CGO_ENABLED=0 GOBIN=$tools/linters/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+  link linters/bin/golangci-lint
+}
+
+set=${1:-}
+[[ $set == servers || $set == linters ]] || fail "Usage: $0 servers|linters"
+mkdir -p "$tools/bin"
+
+# A checkout keeps the source that it began with, so a conda client that comes or goes changes nothing.
+from=${TOOLS_FROM:-$(cat "$tools/source" 2>/dev/null || if [[ $conda ]]; then echo conda; else echo debian; fi)}
+[[ $from == conda || $from == debian ]] || fail "TOOLS_FROM is '$from', and must be conda or debian."
+
+# The function holds the pins, so a set is fetched again when its function changes.
+recipe=$(declare -f "${from}_$set" | cat - hack/tools/kubernetes/go.mod | cksum)
+if [[ $(cat "$tools/$set/.recipe" 2>/dev/null) != "$recipe" ]]; then
+  rm -rf "$tools/cache"
+  "${from}_$set"
+  echo "$from" >"$tools/source"
+  echo "$recipe" >"$tools/$set/.recipe"
+fi
