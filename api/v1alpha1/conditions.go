@@ -1,0 +1,58 @@
+package v1alpha1
+
+// The types of conditions.
+const (
+	// ConditionReady is on every kind, and means that a write would succeed now.
+	ConditionReady = "Ready"
+	// ConditionStorageReady, on a Ledger or terminal, means that MySQL takes its writes.
+	ConditionStorageReady = "StorageReady"
+	// ConditionCacheReady, on a Ledger, means that Redis answers. Ready doesn't depend on it.
+	ConditionCacheReady = "CacheReady"
+	// ConditionPodsReady, on a Ledger or terminal, means that all of its own pods are up to date and ready.
+	ConditionPodsReady = "PodsReady"
+	// ConditionStandbyReady, on a terminal, means that another pod could take over.
+	ConditionStandbyReady = "StandbyReady"
+	// ConditionBrokerReady, on a terminal with MQTT, means that the active is subscribed.
+	ConditionBrokerReady = "BrokerReady"
+	// ConditionRegistered, on a Device, means that its registration is confirmed.
+	ConditionRegistered = "Registered"
+	// ConditionOnline, on a Device, is its terminal's verdict on its heartbeats.
+	ConditionOnline = "Online"
+)
+
+// Reasons on Ledgers and terminals. The reasons of StorageReady, CacheReady and
+// BrokerReady come from the pods, and Ready repeats that of StorageReady.
+const (
+	ReasonServing           = "Serving"
+	ReasonLedgerNotFound    = "LedgerNotFound"
+	ReasonSecretNotFound    = "SecretNotFound"
+	ReasonSecretInvalid     = "SecretInvalid"
+	ReasonApplyFailed       = "ApplyFailed"
+	ReasonScaledToZero      = "ScaledToZero"
+	ReasonRolledOut         = "RolledOut"
+	ReasonPodsStarting      = "PodsStarting"
+	ReasonPodsFailing       = "PodsFailing"
+	ReasonPodsUnreachable   = "PodsUnreachable"
+	ReasonNoActivePod       = "NoActivePod"
+	ReasonTerminalsNotReady = "TerminalsNotReady"
+	ReasonStandbyConnected  = "StandbyConnected"
+	ReasonNoStandby         = "NoStandby"
+
+	// ReasonFailover is the reason of the Event for a change of the active pod.
+	ReasonFailover = "Failover"
+)
+
+// Reasons on Devices.
+const (
+	ReasonTerminalNotFound     = "TerminalNotFound"
+	ReasonTerminalUnavailable  = "TerminalUnavailable"
+	ReasonIdentityTaken        = "IdentityTaken"
+	ReasonInvalidIdentity      = "InvalidIdentity"
+	ReasonRefused              = "Refused"
+	ReasonAwaitingConfirmation = "AwaitingConfirmation"
+	ReasonConfirmed            = "Confirmed"
+	ReasonAwaitingHeartbeat    = "AwaitingHeartbeat"
+	ReasonHeartbeating         = "Heartbeating"
+	ReasonHeartbeatLapsed      = "HeartbeatLapsed"
+	ReasonSuspended            = "Suspended"
+)

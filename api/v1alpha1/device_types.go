@@ -1,0 +1,174 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Device is a simulated meter. Its terminal registers it, and then sends its
+// heartbeats and signed readings.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=fsd,categories=fusionsim
+// +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.spec.terminalName`
+// +kubebuilder:printcolumn:name="GUID",type=string,JSONPath=`.status.guid`
+// +kubebuilder:printcolumn:name="Terminal",type=string,JSONPath=`.spec.terminalName`
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.type`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 246",message="metadata.name must have 246 characters at most"
+type Device struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec DeviceSpec `json:"spec"`
+
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status DeviceStatus `json:"status,omitzero"`
+}
+
+// DeviceType is the first field of a GUID.
+// +kubebuilder:validation:Enum=Nervous;Car;Aircraft;PC;Server;Mobile;Docker;MicroService;Center;Others
+type DeviceType string
+
+// DeviceClass is the third field of a GUID.
+// +kubebuilder:validation:Enum=Cloud;Edge;Endpoint
+type DeviceClass string
+
+// DeviceSpec is the settings of a device.
+// +kubebuilder:validation:XValidation:rule="has(self.identity) == has(oldSelf.identity)",message="can't change",fieldPath=".identity"
+type DeviceSpec struct {
+	// TerminalName is the FusionTerminal to report to, in the same namespace. It can't change.
+	// +kubebuilder:validation:MaxLength=48
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	TerminalName string `json:"terminalName"`
+
+	// Type is the kind of device. It can't change.
+	// +kubebuilder:default=Others
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	Type DeviceType `json:"type,omitempty"`
+
+	// Class is the device's place in the network. It can't change.
+	// +kubebuilder:default=Endpoint
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	Class DeviceClass `json:"class,omitempty"`
+
+	// Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks
+	// decide which device this is, and so its GUID. By default it is NAMESPACE+NAME. It can't change.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[^+]{1,253}[+][^+]{1,253}([+].*)?$')",message="must be mark1+mark2 or mark1+mark2+other, with marks of 1 to 253 characters"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	Identity string `json:"identity,omitempty"`
+
+	// Info is free-form, and can be searched by key over HTTP.
+	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) <= 64 && size(self[k]) <= 256)",message="keys may have 64 characters, and values 256"
+	// +optional
+	Info map[string]string `json:"info,omitempty"`
+
+	// AutoConfirm confirms the registration at once. Without it, the device sends no readings until
+	// its registration has reached the Ledger's registerThreshold.
+	// +kubebuilder:default=true
+	// +optional
+	AutoConfirm *bool `json:"autoConfirm,omitempty"`
+
+	// Suspend silences the device, so that it lapses and goes Offline.
+	// +kubebuilder:default=false
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Heartbeat says how the device shows that it is alive.
+	// +kubebuilder:default={}
+	// +optional
+	Heartbeat HeartbeatSpec `json:"heartbeat,omitzero"`
+
+	// Telemetry sets the simulated readings.
+	// +kubebuilder:default={}
+	// +optional
+	Telemetry TelemetrySpec `json:"telemetry,omitzero"`
+}
+
+// HeartbeatSpec sets a device's heartbeats.
+// +kubebuilder:validation:XValidation:rule="duration(self.ttl) > duration(self.interval)",message="must be longer than interval",fieldPath=".ttl"
+type HeartbeatSpec struct {
+	// Interval is the time between heartbeats.
+	// +kubebuilder:default="2s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('1h')",message="must be a duration from 100ms to 1h, such as 2s"
+	// +optional
+	Interval metav1.Duration `json:"interval,omitzero"`
+
+	// TTL is how long a silent device stays Online.
+	// +kubebuilder:default="5s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('200ms') && duration(self) <= duration('24h')",message="must be a duration from 200ms to 24h, such as 5s"
+	// +optional
+	TTL metav1.Duration `json:"ttl,omitzero"`
+
+	// Lease gives the device a Lease, device-NAME, that is renewed at each heartbeat. Unset means true.
+	// +optional
+	Lease *bool `json:"lease,omitempty"`
+}
+
+// TelemetrySpec sets a device's readings.
+type TelemetrySpec struct {
+	// Interval is the time between readings.
+	// +kubebuilder:default="1s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('10ms') && duration(self) <= duration('24h')",message="must be a duration from 10ms to 24h, such as 1s"
+	// +optional
+	Interval metav1.Duration `json:"interval,omitzero"`
+
+	// Seed makes the readings repeatable: the same seed gives the same values.
+	// +optional
+	Seed *int64 `json:"seed,omitempty"`
+}
+
+// DevicePhase sums up a Device's conditions, for display.
+// +kubebuilder:validation:Enum=Pending;Registered;Online;Offline;Unknown;Failed
+type DevicePhase string
+
+// The phases.
+const (
+	DevicePending    DevicePhase = "Pending"    // no GUID yet
+	DeviceRegistered DevicePhase = "Registered" // a GUID, but its registration is not confirmed
+	DeviceOnline     DevicePhase = "Online"
+	DeviceOffline    DevicePhase = "Offline"
+	DeviceUnknown    DevicePhase = "Unknown" // its terminal has no active pod to ask
+	DeviceFailed     DevicePhase = "Failed"  // its terminal refuses it
+)
+
+// DeviceStatus is the state of a device. It is written only when it changes.
+type DeviceStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, Registered and Online.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Phase sums up the conditions.
+	// +optional
+	Phase DevicePhase `json:"phase,omitempty"`
+
+	// GUID is the device's ID in the ledger.
+	// +optional
+	GUID string `json:"guid,omitempty"`
+
+	// RegistrationTx is the ID of the transaction that registered it.
+	// +optional
+	RegistrationTx string `json:"registrationTx,omitempty"`
+}
+
+// DeviceList is a list of Devices.
+// +kubebuilder:object:root=true
+type DeviceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []Device `json:"items"`
+}

@@ -1,0 +1,300 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Ledger is one DAG ledger: its storage, its rules, and the cloud that confirms
+// its transactions. FusionTerminals join it by name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=fsl,categories=fusionsim
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Terminals",type=integer,JSONPath=`.status.terminals`
+// +kubebuilder:printcolumn:name="Transactions",type=integer,JSONPath=`.status.transactions`
+// +kubebuilder:printcolumn:name="Confirmed",type=integer,JSONPath=`.status.confirmed`
+// +kubebuilder:printcolumn:name="Tips",type=integer,JSONPath=`.status.tips`
+// +kubebuilder:printcolumn:name="Snapshot",type=date,JSONPath=`.status.lastSnapshotTime`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 48 && !self.metadata.name.contains('.')",message="metadata.name must be a DNS label (no dots) of 48 characters at most"
+type Ledger struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec LedgerSpec `json:"spec"`
+
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status LedgerStatus `json:"status,omitzero"`
+}
+
+// LedgerSpec is the settings of a ledger.
+type LedgerSpec struct {
+	// MySQL holds the logs, snapshots and devices. A change rolls the pods.
+	MySQL MySQLSpec `json:"mysql"`
+
+	// Redis is the cache that the pods share. A change rolls the pods.
+	Redis RedisSpec `json:"redis"`
+
+	// Cloud is the set of pods that confirms transactions.
+	// +kubebuilder:default={}
+	// +optional
+	Cloud OriginSpec `json:"cloud,omitzero"`
+
+	// Consensus says when a transaction is confirmed.
+	// +kubebuilder:default={}
+	// +optional
+	Consensus ConsensusSpec `json:"consensus,omitzero"`
+
+	// Suspend stops the readings of all simulated devices. Their heartbeats go on.
+	// +kubebuilder:default=false
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Snapshot says how often each origin saves its state.
+	// +kubebuilder:default={}
+	// +optional
+	Snapshot SnapshotSpec `json:"snapshot,omitzero"`
+
+	// Cache sets the caches in front of every read.
+	// +kubebuilder:default={}
+	// +optional
+	Cache CacheSpec `json:"cache,omitzero"`
+
+	// API sets the HTTP API.
+	// +kubebuilder:default={}
+	// +optional
+	API APISpec `json:"api,omitzero"`
+}
+
+// MySQLSpec says how to reach MySQL.
+type MySQLSpec struct {
+	// Address is the server's host:port.
+	// +kubebuilder:validation:MaxLength=260
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^([-._a-zA-Z0-9]+|\\[[.:a-fA-F0-9]+\\]):[1-9][0-9]{0,4}$') && int(self.substring(self.lastIndexOf(':') + 1)) <= 65535`,message="must be host:port, with a port from 1 to 65535"
+	Address string `json:"address"`
+
+	// Database must exist. Ledgers can share one.
+	// +kubebuilder:default=fusionsim
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Database string `json:"database,omitempty"`
+
+	// User must be allowed to create tables and views in the database.
+	// +kubebuilder:default=fusionsim
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	User string `json:"user,omitempty"`
+
+	// PasswordSecretRef holds the user's password. Without it there is none.
+	// +optional
+	PasswordSecretRef *SecretKeyRef `json:"passwordSecretRef,omitempty"`
+
+	// TLS, even if empty, turns on TLS.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+}
+
+// RedisSpec says how to reach Redis.
+type RedisSpec struct {
+	// Address is the server's host:port.
+	// +kubebuilder:validation:MaxLength=260
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^([-._a-zA-Z0-9]+|\\[[.:a-fA-F0-9]+\\]):[1-9][0-9]{0,4}$') && int(self.substring(self.lastIndexOf(':') + 1)) <= 65535`,message="must be host:port, with a port from 1 to 65535"
+	Address string `json:"address"`
+
+	// PasswordSecretRef holds the password. Without it there is none.
+	// +optional
+	PasswordSecretRef *SecretKeyRef `json:"passwordSecretRef,omitempty"`
+
+	// TLS, even if empty, turns on TLS.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+}
+
+// ConsensusSpec holds the weights at which the cloud confirms. A transaction's
+// weight is one plus the number of its descendants.
+type ConsensusSpec struct {
+	// RegisterThreshold confirms a registration. It can't change.
+	// +kubebuilder:default=30
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	RegisterThreshold int32 `json:"registerThreshold,omitempty"`
+
+	// BusinessThreshold confirms a reading. It can't change.
+	// +kubebuilder:default=5
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	BusinessThreshold int32 `json:"businessThreshold,omitempty"`
+}
+
+// SnapshotSpec sets snapshots.
+type SnapshotSpec struct {
+	// Interval is the time between snapshots.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('1s') && duration(self) <= duration('24h')",message="must be a duration from 1s to 24h, such as 30s"
+	// +optional
+	Interval metav1.Duration `json:"interval,omitzero"`
+}
+
+// CacheMode says which caches a read tries.
+// +kubebuilder:validation:Enum=TwoLevel;Redis;None
+type CacheMode string
+
+// The cache modes.
+const (
+	CacheTwoLevel CacheMode = "TwoLevel"
+	CacheRedis    CacheMode = "Redis"
+	CacheNone     CacheMode = "None"
+)
+
+// CacheSpec sets the caches.
+type CacheSpec struct {
+	// Mode is TwoLevel for the pod's memory and then Redis, Redis for Redis alone, or None.
+	// +kubebuilder:default=TwoLevel
+	// +optional
+	Mode CacheMode `json:"mode,omitempty"`
+
+	// MaxStaleness is how long a background change, such as a confirmation, may take to show.
+	// +kubebuilder:default="1s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('10ms') && duration(self) <= duration('1h')",message="must be a duration from 10ms to 1h, such as 1s"
+	// +optional
+	MaxStaleness metav1.Duration `json:"maxStaleness,omitzero"`
+
+	// Memory bounds each pod's own cache. A change rolls the pods.
+	// +kubebuilder:default="64Mi"
+	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && !quantity(string(self)).isLessThan(quantity('1Mi')) && !quantity(string(self)).isGreaterThan(quantity('64Gi'))",message="must be a quantity from 1Mi to 64Gi"
+	// +optional
+	Memory resource.Quantity `json:"memory,omitzero"`
+
+	// TTL is how long each view lives when nothing changes it.
+	// +kubebuilder:default={}
+	// +optional
+	TTL CacheTTL `json:"ttl,omitzero"`
+}
+
+// CacheTTL holds the lifetime of each view.
+type CacheTTL struct {
+	// Health is for /api/health.
+	// +kubebuilder:default="15s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 15s"
+	// +optional
+	Health metav1.Duration `json:"health,omitzero"`
+
+	// Topology is for /api/topology.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
+	// +optional
+	Topology metav1.Duration `json:"topology,omitzero"`
+
+	// CloudLedger is for /api/cloud/ledger.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
+	// +optional
+	CloudLedger metav1.Duration `json:"cloudLedger,omitzero"`
+
+	// FusionList is for /api/fusions.
+	// +kubebuilder:default="60s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 60s"
+	// +optional
+	FusionList metav1.Duration `json:"fusionList,omitzero"`
+
+	// FusionLedger is for /api/fusions/{terminal}/ledger.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
+	// +optional
+	FusionLedger metav1.Duration `json:"fusionLedger,omitzero"`
+
+	// DeviceList is for /api/devices.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
+	// +optional
+	DeviceList metav1.Duration `json:"deviceList,omitzero"`
+}
+
+// AnonymousAccess is what a request without the token may do.
+// +kubebuilder:validation:Enum=None;Read;ReadWrite
+type AnonymousAccess string
+
+// The levels of anonymous access.
+const (
+	AnonymousNone      AnonymousAccess = "None"
+	AnonymousRead      AnonymousAccess = "Read"
+	AnonymousReadWrite AnonymousAccess = "ReadWrite"
+)
+
+// APISpec sets the HTTP API.
+type APISpec struct {
+	// Anonymous is what a request without the token may do: None, Read or ReadWrite.
+	// +kubebuilder:default=Read
+	// +optional
+	Anonymous AnonymousAccess `json:"anonymous,omitempty"`
+}
+
+// LedgerStatus is the ledger as its cloud has read it.
+type LedgerStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, PodsReady, StorageReady and CacheReady.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Terminals is the number of FusionTerminals that name this Ledger.
+	// +optional
+	Terminals int32 `json:"terminals"`
+
+	// Cloud is the state of the cloud's pods.
+	// +optional
+	Cloud OriginStatus `json:"cloud,omitzero"`
+
+	LedgerCounters `json:",inline"`
+}
+
+// LedgerCounters is the part of a Ledger's status that changes all the time. It
+// is written every five seconds at most.
+type LedgerCounters struct {
+	// Transactions is the number of transactions so far.
+	// +optional
+	Transactions int64 `json:"transactions"`
+
+	// Confirmed is the number of confirmed transactions, pruned ones included.
+	// +optional
+	Confirmed int64 `json:"confirmed"`
+
+	// Pending is the number of transactions below their threshold.
+	// +optional
+	Pending int64 `json:"pending"`
+
+	// Tips is the number of transactions that nothing approves yet.
+	// +optional
+	Tips int32 `json:"tips"`
+
+	// Devices is the number of registered devices, on all terminals.
+	// +optional
+	Devices int32 `json:"devices"`
+
+	// LastSnapshotTime is when the cloud last saved a snapshot.
+	// +optional
+	LastSnapshotTime *metav1.Time `json:"lastSnapshotTime,omitempty"`
+}
+
+// LedgerList is a list of Ledgers.
+// +kubebuilder:object:root=true
+type LedgerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []Ledger `json:"items"`
+}
