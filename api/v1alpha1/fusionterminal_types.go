@@ -92,7 +92,7 @@ type FusionTerminalStatus struct {
 
 	// Devices is the number of devices that are registered here.
 	// +optional
-	Devices int32 `json:"devices"`
+	Devices int64 `json:"devices"`
 }
 
 // FusionTerminalList is a list of FusionTerminals.

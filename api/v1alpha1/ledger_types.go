@@ -253,7 +253,7 @@ type LedgerStatus struct {
 
 	// Terminals is the number of FusionTerminals that name this Ledger.
 	// +optional
-	Terminals int32 `json:"terminals"`
+	Terminals int64 `json:"terminals"`
 
 	// Cloud is the state of the cloud's pods.
 	// +optional
@@ -279,11 +279,11 @@ type LedgerCounters struct {
 
 	// Tips is the number of transactions that nothing approves yet.
 	// +optional
-	Tips int32 `json:"tips"`
+	Tips int64 `json:"tips"`
 
 	// Devices is the number of registered devices, on all terminals.
 	// +optional
-	Devices int32 `json:"devices"`
+	Devices int64 `json:"devices"`
 
 	// LastSnapshotTime is when the cloud last saved a snapshot.
 	// +optional

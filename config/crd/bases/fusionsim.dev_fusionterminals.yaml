@@ -1334,7 +1334,7 @@ spec:
               devices:
                 description: Devices is the number of devices that are registered
                   here.
-                format: int32
+                format: int64
                 type: integer
               epoch:
                 description: Epoch rises each time a pod becomes active.

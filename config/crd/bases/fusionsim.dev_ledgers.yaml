@@ -1593,7 +1593,7 @@ spec:
                 type: integer
               devices:
                 description: Devices is the number of registered devices, on all terminals.
-                format: int32
+                format: int64
                 type: integer
               lastSnapshotTime:
                 description: LastSnapshotTime is when the cloud last saved a snapshot.
@@ -1611,12 +1611,12 @@ spec:
               terminals:
                 description: Terminals is the number of FusionTerminals that name
                   this Ledger.
-                format: int32
+                format: int64
                 type: integer
               tips:
                 description: Tips is the number of transactions that nothing approves
                   yet.
-                format: int32
+                format: int64
                 type: integer
               transactions:
                 description: Transactions is the number of transactions so far.
