@@ -29,7 +29,8 @@ func run() error {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-	// one line per subcommand
+		// one line per subcommand
+		operatorCommand(),
 	)
 	return root.ExecuteContext(ctx)
 }

@@ -1,0 +1,6 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/fusionsim.dev_ledgers.yaml
+  - bases/fusionsim.dev_fusionterminals.yaml
+  - bases/fusionsim.dev_devices.yaml

@@ -1,0 +1,197 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+const (
+	claimsPoll = 500 * time.Millisecond
+	// lostAfter is how long a terminal may have no active before its Devices are Unknown.
+	lostAfter = 15 * time.Second
+	// byTerminal indexes Devices by their terminal's name.
+	byTerminal = "spec.terminalName"
+)
+
+var errNoActive = errors.New("no pod holds the Lease")
+
+// claimsWatcher keeps a copy of each terminal's claims, and names the Devices
+// whose state has changed. It costs one request per terminal and tick, however
+// many Devices there are.
+type claimsWatcher struct {
+	*cluster
+	pods    *http.Client
+	changed chan event.TypedGenericEvent[ctrl.Request]
+
+	mu    sync.Mutex
+	books map[client.ObjectKey]*claimBook // by terminal
+}
+
+func newClaimsWatcher(c *cluster, pods *http.Client) *claimsWatcher {
+	return &claimsWatcher{
+		cluster: c,
+		pods:    pods,
+		changed: make(chan event.TypedGenericEvent[ctrl.Request]),
+		books:   map[client.ObjectKey]*claimBook{},
+	}
+}
+
+// Start follows every terminal until ctx ends.
+func (w *claimsWatcher) Start(ctx context.Context) error {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	following := map[client.ObjectKey]context.CancelFunc{}
+	for ticks := time.Tick(claimsPoll); ctx.Err() == nil; wait(ctx, ticks) {
+		var list v1alpha1.FusionTerminalList
+		if err := w.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Listing terminals")
+			continue
+		}
+		exists := map[client.ObjectKey]bool{}
+		for i := range list.Items {
+			terminal := client.ObjectKeyFromObject(&list.Items[i])
+			exists[terminal] = true
+			if following[terminal] == nil {
+				following[terminal] = w.startFollowing(ctx, &wg, terminal)
+			}
+		}
+		for terminal, stop := range following {
+			if !exists[terminal] {
+				stop()
+				delete(following, terminal)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *claimsWatcher) startFollowing(ctx context.Context, wg *sync.WaitGroup, terminal client.ObjectKey) (stop func()) {
+	book := new(claimBook)
+	w.mu.Lock()
+	w.books[terminal] = book
+	w.mu.Unlock()
+	followCtx, cancel := context.WithCancel(ctx)
+	wg.Go(func() {
+		w.enqueueAll(ctx, terminal)
+		for ticks := time.Tick(claimsPoll); followCtx.Err() == nil; wait(followCtx, ticks) {
+			w.poll(followCtx, terminal, book)
+		}
+		w.enqueueAll(ctx, terminal)
+	})
+	return func() {
+		cancel()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.books, terminal)
+	}
+}
+
+func wait(ctx context.Context, ticks <-chan time.Time) {
+	select {
+	case <-ctx.Done():
+	case <-ticks:
+	}
+}
+
+func (w *claimsWatcher) poll(ctx context.Context, terminal client.ObjectKey, book *claimBook) {
+	began, was := time.Now(), book.reach()
+	query := book.beginPoll()
+	target, claims, err := w.list(ctx, w.Client, terminal, query)
+	witnessed := true
+	if err != nil {
+		// The cache may name a former active, above all after the API server was away.
+		target, claims, err = w.list(ctx, w.live, terminal, query)
+		witnessed = target != nil
+	}
+	switch {
+	case err == nil:
+		for _, name := range book.answered(*target, claims) {
+			w.enqueue(ctx, request(terminal.Namespace, name))
+		}
+	case witnessed:
+		// Bounded, so that a pause of the operator doesn't count as the terminal's silence.
+		book.unanswered(min(max(time.Since(began), claimsPoll), 2*askTimeout))
+	default:
+		book.unwitnessed()
+	}
+	if now := book.reach(); now != was && now != silent {
+		w.enqueueAll(ctx, terminal)
+	}
+}
+
+// list asks the terminal's active for its claims. The target is nil if the Lease couldn't be read.
+func (w *claimsWatcher) list(ctx context.Context, from client.Reader, terminal client.ObjectKey, query control.ClaimsQuery) (*control.Target, control.Claims, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	key := client.ObjectKey{Namespace: terminal.Namespace, Name: control.OriginObject("", terminal.Name)}
+	var lease coordinationv1.Lease
+	if err := from.Get(ctx, key, &lease); client.IgnoreNotFound(err) != nil {
+		return nil, control.Claims{}, err
+	}
+	token, err := w.peerToken(ctx, key)
+	if err != nil {
+		return nil, control.Claims{}, err
+	}
+	target := &control.Target{Address: lease.Annotations[control.AnnotationAddress], Origin: terminal.Name, Token: token}
+	if target.Address == "" {
+		return target, control.Claims{}, errNoActive
+	}
+	claims, err := control.ListClaims.Call(ctx, w.pods, *target, query)
+	return target, claims, err
+}
+
+// enqueueAll names every Device of a terminal, and every claim on it that may have none.
+func (w *claimsWatcher) enqueueAll(ctx context.Context, terminal client.ObjectKey) {
+	var list v1alpha1.DeviceList
+	err := w.List(ctx, &list, client.InNamespace(terminal.Namespace), client.MatchingFields{byTerminal: terminal.Name}, client.UnsafeDisableDeepCopy)
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Listing Devices", "terminal", terminal)
+	}
+	for i := range list.Items {
+		w.enqueue(ctx, request(terminal.Namespace, list.Items[i].Name))
+	}
+	for _, name := range w.book(terminal).names() {
+		w.enqueue(ctx, request(terminal.Namespace, name))
+	}
+}
+
+func (w *claimsWatcher) enqueue(ctx context.Context, req ctrl.Request) {
+	select {
+	case w.changed <- event.TypedGenericEvent[ctrl.Request]{Object: req}:
+	case <-ctx.Done():
+	}
+}
+
+// book returns a terminal's book, which is blank if the terminal isn't followed yet.
+func (w *claimsWatcher) book(terminal client.ObjectKey) *claimBook {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if book := w.books[terminal]; book != nil {
+		return book
+	}
+	return new(claimBook)
+}
+
+// booksIn returns the books of a namespace, by terminal.
+func (w *claimsWatcher) booksIn(namespace string) map[string]*claimBook {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	books := map[string]*claimBook{}
+	for terminal, book := range w.books {
+		if terminal.Namespace == namespace {
+			books[terminal.Name] = book
+		}
+	}
+	return books
+}

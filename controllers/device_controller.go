@@ -1,0 +1,164 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
+)
+
+const (
+	// claimTimeout bounds a call that writes to the terminal's log.
+	claimTimeout = 5 * time.Second
+	// maxRetry is the longest wait before a claim that failed is made again.
+	maxRetry = 10 * time.Second
+)
+
+// deviceReconciler claims Devices on their terminals, and releases claims that
+// have no Device. Both happen under the Device's name, which the work queue
+// gives to one worker at a time, so a release never overtakes a claim.
+type deviceReconciler struct {
+	*claimsWatcher
+	retries workqueue.TypedRateLimiter[ctrl.Request]
+}
+
+func newDeviceReconciler(c *cluster, pods *http.Client) *deviceReconciler {
+	return &deviceReconciler{newClaimsWatcher(c, pods), backoff(maxRetry)}
+}
+
+func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
+	return errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byTerminal, func(obj client.Object) []string {
+			return []string{like(&v1alpha1.Device{}, obj).Spec.TerminalName}
+		}),
+		mgr.Add(r.claimsWatcher),
+		ctrl.NewControllerManagedBy(mgr).
+			// Changes of status pass too: no timer would correct a look at a cache that was behind.
+			For(&v1alpha1.Device{}).
+			Owns(&coordinationv1.Lease{}, builder.WithPredicates(notRenewal)).
+			WatchesRawSource(source.Channel(r.changed, handler.TypedEnqueueRequestsFromMapFunc(
+				func(_ context.Context, req ctrl.Request) []ctrl.Request { return []ctrl.Request{req} }))).
+			WithOptions(controller.Options{RateLimiter: backoff(maxRetry)}).
+			Complete(r),
+	)
+}
+
+func (r *deviceReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	device := new(v1alpha1.Device)
+	if err := r.Get(ctx, req.NamespacedName, device); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	// A Device that has moved must leave its old terminal before it can have its identity on the new one.
+	if err := r.releaseStrays(ctx, req.NamespacedName, terminalOf(device)); err != nil || terminalOf(device) == "" {
+		r.retries.Forget(req)
+		return result(0, err)
+	}
+
+	old := clone(device)
+	settled, err := r.reconcile(ctx, device)
+	if err != nil {
+		return result(0, err)
+	}
+	if err := r.saveStatus(ctx, old, device); err != nil {
+		return result(0, err)
+	}
+	r.announce(device, old.Status.Conditions, device.Status.Conditions)
+	if !settled {
+		return result(r.retries.When(req), nil)
+	}
+	r.retries.Forget(req)
+	return ctrl.Result{}, nil
+}
+
+// reconcile is settled when the watcher will name the Device as soon as there is more to do.
+func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Device) (settled bool, err error) {
+	claim := workload.Claim(device)
+	if claim.Lease {
+		err = r.ensure(ctx, workload.DeviceLease(device))
+	} else {
+		err = r.removeOwned(ctx, device, control.DeviceLease(device.Name), &coordinationv1.Lease{})
+	}
+	if obstacle, isBlocked := asVerdict(err); isBlocked {
+		setFailed(device, obstacle)
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+
+	terminal := client.ObjectKey{Namespace: device.Namespace, Name: device.Spec.TerminalName}
+	if err := r.Get(ctx, terminal, &v1alpha1.FusionTerminal{}); apierrors.IsNotFound(err) {
+		setUnheard(device, no(v1alpha1.ReasonTerminalNotFound, "FusionTerminal %s does not exist", terminal.Name))
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	book := r.book(terminal)
+	if reach := book.reach(); reach != answering {
+		setUnavailable(device, reach)
+		return true, nil
+	}
+
+	state, claimed := book.lookup(device.Name)
+	if !claimed || state.Revision != claim.Revision {
+		ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+		defer cancel()
+		if state, err = control.ClaimDevice.Call(ctx, r.pods, book.target(), claim); err != nil {
+			ctrl.LoggerFrom(ctx).Info("The claim failed, and will be made again", "terminal", terminal.Name, "cause", err.Error())
+			setClaimError(device, err)
+			return false, nil
+		}
+		book.note(device.Name, &state)
+	}
+	setClaimed(device, state)
+	return true, nil
+}
+
+// releaseStrays retires the claims that a name has on terminals other than its own.
+func (r *deviceReconciler) releaseStrays(ctx context.Context, key client.ObjectKey, own string) error {
+	for terminal, book := range r.booksIn(key.Namespace) {
+		state, claimed := book.lookup(key.Name)
+		if !claimed || terminal == own || book.reach() != answering {
+			continue
+		}
+		// The cache may be behind, and a retirement is written to the ledger for good.
+		device := new(v1alpha1.Device)
+		if err := r.live.Get(ctx, key, device); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if terminalOf(device) == terminal {
+			continue
+		}
+		callCtx, cancel := context.WithTimeout(ctx, claimTimeout)
+		_, err := control.ReleaseDevice.Call(callCtx, r.pods, book.target(), control.Release{Name: key.Name, GUID: state.GUID})
+		cancel()
+		if err != nil {
+			return fmt.Errorf("retiring %s on %s: %w", state.GUID, terminal, err)
+		}
+		book.note(key.Name, nil)
+		ctrl.LoggerFrom(ctx).Info("Retired", "terminal", terminal, "guid", state.GUID)
+	}
+	return nil
+}
+
+// terminalOf is empty for a Device that is gone, or going.
+func terminalOf(device *v1alpha1.Device) string {
+	if device.DeletionTimestamp != nil {
+		return ""
+	}
+	return device.Spec.TerminalName
+}

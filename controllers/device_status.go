@@ -1,0 +1,99 @@
+package controllers
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+)
+
+// setClaimed records the terminal's word on a device.
+func setClaimed(device *v1alpha1.Device, state control.ClaimState) {
+	status := &device.Status
+	status.GUID, status.RegistrationTx = state.GUID, state.RegistrationTx
+
+	registered := yes(v1alpha1.ReasonConfirmed, "the registration is confirmed")
+	if !state.Confirmed {
+		registered = no(v1alpha1.ReasonAwaitingConfirmation, "the registration has weight %d of %d", state.Weight, state.Threshold)
+	}
+	last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOnline)
+	neverHeard := last == nil || status.Phase == v1alpha1.DevicePending || status.Phase == v1alpha1.DeviceFailed ||
+		last.Reason == v1alpha1.ReasonAwaitingHeartbeat
+
+	var online verdict
+	switch {
+	case state.Online:
+		status.Phase, online = v1alpha1.DeviceOnline, yes(v1alpha1.ReasonHeartbeating, "%s hears %s", device.Spec.TerminalName, state.GUID)
+		if !state.Confirmed {
+			status.Phase = v1alpha1.DeviceRegistered
+		}
+	case device.Spec.Suspend:
+		status.Phase, online = v1alpha1.DeviceOffline, no(v1alpha1.ReasonSuspended, "the device is suspended")
+	case neverHeard:
+		status.Phase, online = v1alpha1.DeviceRegistered, no(v1alpha1.ReasonAwaitingHeartbeat, "no heartbeat has come yet")
+	case last.Reason == v1alpha1.ReasonSuspended:
+		status.Phase, online = v1alpha1.DeviceOffline, no(v1alpha1.ReasonAwaitingHeartbeat, "no heartbeat has come yet")
+	default:
+		status.Phase, online = v1alpha1.DeviceOffline, no(v1alpha1.ReasonHeartbeatLapsed, "no heartbeat came for %s", device.Spec.Heartbeat.TTL.Duration)
+	}
+
+	ready := online
+	if status.Phase == v1alpha1.DeviceRegistered && !registered.ok() {
+		ready = registered
+	}
+	setDeviceConditions(device, ready, registered, online)
+}
+
+// setUnavailable records that the terminal doesn't answer. A short silence, such
+// as a failover or the operator's own start, changes nothing that was known.
+func setUnavailable(device *v1alpha1.Device, reach reach) {
+	switch device.Status.Phase {
+	case v1alpha1.DeviceRegistered, v1alpha1.DeviceOnline, v1alpha1.DeviceOffline, v1alpha1.DeviceFailed:
+		if reach != lost {
+			return
+		}
+	case v1alpha1.DevicePending, v1alpha1.DeviceUnknown:
+	}
+	setUnheard(device, no(v1alpha1.ReasonTerminalUnavailable, "FusionTerminal %s is not available; its Ready condition says why", device.Spec.TerminalName))
+}
+
+// setUnheard records that there is no terminal to ask. A registration stays what it was.
+func setUnheard(device *v1alpha1.Device, why verdict) {
+	status, registered := &device.Status, why
+	status.Phase = v1alpha1.DevicePending
+	if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionRegistered); last != nil && status.GUID != "" {
+		status.Phase, registered = v1alpha1.DeviceUnknown, verdict{last.Status, last.Reason, last.Message}
+	}
+	setDeviceConditions(device, why, registered, why.unknown())
+}
+
+// setClaimError records a claim that failed.
+func setClaimError(device *v1alpha1.Device, err error) {
+	refusal, refused := errors.AsType[*fault.Fault](err)
+	switch {
+	case refused && refusal.Reason == control.FaultIdentityTaken:
+		setFailed(device, no(v1alpha1.ReasonIdentityTaken, "%s", refusal.Detail))
+	case refused && refusal.Reason == control.FaultInvalidIdentity:
+		setFailed(device, no(v1alpha1.ReasonInvalidIdentity, "%s", refusal.Detail))
+	case refused && (refusal.Class == fault.Invalid || refusal.Class == fault.Conflict || refusal.Class == fault.TooLarge):
+		setFailed(device, no(v1alpha1.ReasonRefused, "%s", refusal.Detail))
+	default:
+		setUnavailable(device, silent)
+	}
+}
+
+func setFailed(device *v1alpha1.Device, why verdict) {
+	device.Status.Phase = v1alpha1.DeviceFailed
+	setDeviceConditions(device, why, why, why.unknown())
+}
+
+func setDeviceConditions(device *v1alpha1.Device, ready, registered, online verdict) {
+	status := &device.Status
+	status.ObservedGeneration = device.Generation
+	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionReady, ready)
+	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionRegistered, registered)
+	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionOnline, online)
+}

@@ -1,0 +1,137 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
+)
+
+// ledgerReconciler runs a Ledger's cloud, and reports on the ledger as a whole.
+type ledgerReconciler struct{ *origins }
+
+func (r *ledgerReconciler) setup(mgr ctrl.Manager) error {
+	return originController(mgr, &v1alpha1.Ledger{}, func(labels map[string]string) string {
+		if labels[control.LabelOrigin] != control.Cloud {
+			return ""
+		}
+		return labels[control.LabelLedger]
+	}).
+		Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
+			return []ctrl.Request{request(obj.GetNamespace(), like(&v1alpha1.FusionTerminal{}, obj).Spec.LedgerName)}
+		})).
+		Complete(r)
+}
+
+func (r *ledgerReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	ledger := new(v1alpha1.Ledger)
+	if err := r.Get(ctx, req.NamespacedName, ledger); err != nil || ledger.DeletionTimestamp != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	old := clone(ledger)
+	if err := r.reconcile(ctx, ledger); err != nil {
+		return result(0, err)
+	}
+	if err := r.saveStatus(ctx, old, ledger); err != nil {
+		return result(0, err)
+	}
+	r.announce(ledger, old.Status.Conditions, ledger.Status.Conditions)
+	r.announceFailovers(ledger, old.Status.Cloud.Failovers, ledger.Status.Cloud.Failovers)
+	return result(nextPoll(ledger.Status.Conditions, time.Now()), nil)
+}
+
+func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledger) error {
+	status := &ledger.Status
+	deployment, err := r.deployLedger(ctx, ledger)
+	obstacle, isBlocked := asVerdict(err)
+	if err != nil && !isBlocked {
+		return err
+	}
+	cloud, err := r.survey(ctx, workload.Cloud(ledger), status.Cloud.ActivePod != "")
+	if err != nil {
+		return err
+	}
+	terminals, err := r.terminalsOf(ctx, ledger)
+	if err != nil {
+		return err
+	}
+
+	ready, podsReady := obstacle, obstacle
+	if !isBlocked {
+		ready, podsReady = ledgerReady(cloud.ready(deployment), terminals), cloud.podsReady(deployment)
+	}
+	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionReady, ready)
+	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionPodsReady, podsReady)
+	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionStorageReady, cloud.storage())
+	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionCacheReady, cloud.cache())
+	status.ObservedGeneration = ledger.Generation
+	status.Terminals = int64(len(terminals))
+	cloud.record(&status.Cloud)
+	if active := cloud.active(); active != nil {
+		if counters := countersOf(active); !equality.Semantic.DeepEqual(counters, status.LedgerCounters) && r.mayCount(ledger) {
+			status.LedgerCounters = counters
+		}
+	}
+	return nil
+}
+
+func (r *ledgerReconciler) deployLedger(ctx context.Context, ledger *v1alpha1.Ledger) (*appsv1.Deployment, error) {
+	if err := r.ensureRootSecret(ctx, ledger); err != nil {
+		return nil, err
+	}
+	if err := r.ensure(ctx, workload.LedgerService(ledger)); err != nil {
+		return nil, err
+	}
+	return r.deploy(ctx, workload.Cloud(ledger))
+}
+
+func (c *cluster) terminalsOf(ctx context.Context, ledger client.Object) ([]v1alpha1.FusionTerminal, error) {
+	var list v1alpha1.FusionTerminalList
+	err := c.List(ctx, &list, client.InNamespace(ledger.GetNamespace()))
+	return slices.DeleteFunc(list.Items, func(t v1alpha1.FusionTerminal) bool { return t.Spec.LedgerName != ledger.GetName() }), err
+}
+
+// ledgerReady is true when a write would succeed on every terminal that is meant to run, and be confirmed.
+func ledgerReady(cloud verdict, terminals []v1alpha1.FusionTerminal) verdict {
+	if !cloud.ok() {
+		return cloud
+	}
+	var waiting []string
+	for _, t := range terminals {
+		if ptr.Deref(t.Spec.Replicas, 1) > 0 && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionReady) {
+			waiting = append(waiting, t.Name)
+		}
+	}
+	if len(waiting) > 0 {
+		slices.Sort(waiting)
+		return no(v1alpha1.ReasonTerminalsNotReady, "not ready: %s", strings.Join(waiting, ", "))
+	}
+	return yes(v1alpha1.ReasonServing, "the cloud and all terminals take writes")
+}
+
+func countersOf(cloud *control.Status) v1alpha1.LedgerCounters {
+	counters := v1alpha1.LedgerCounters{
+		Transactions: signed(cloud.Transactions),
+		Confirmed:    signed(cloud.Confirmed),
+		Pending:      signed(cloud.Pending),
+		Tips:         int64(cloud.Tips),
+		Devices:      int64(cloud.Devices),
+	}
+	if cloud.LastSnapshot != nil {
+		counters.LastSnapshotTime = new(metav1.NewTime(*cloud.LastSnapshot).Rfc3339Copy())
+	}
+	return counters
+}

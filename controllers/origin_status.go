@@ -1,0 +1,156 @@
+package controllers
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+// reasonStarting is what a pod says of something that it has yet to reach. It is no failure.
+const reasonStarting = "Starting"
+
+// active is the word of the pod that holds both the Lease and the epoch, or nil.
+func (s survey) active() *control.Status {
+	if len(s.pods) > 0 && s.pods[0].Name == s.holder && s.pods[0].says != nil && s.pods[0].says.Active {
+		return s.pods[0].says
+	}
+	return nil
+}
+
+// record updates a status. What only an active knows is kept while there is none.
+func (s survey) record(status *v1alpha1.OriginStatus) {
+	status.Replicas, status.ReadyReplicas, status.ActivePod = 0, 0, ""
+	for _, pod := range s.pods {
+		if pod.DeletionTimestamp == nil {
+			status.Replicas++
+		}
+		if pod.isReady() {
+			status.ReadyReplicas++
+		}
+	}
+	active := s.active()
+	if active == nil {
+		return
+	}
+	status.ActivePod, status.Epoch, status.PublicKey = active.Pod, signed(active.Epoch), active.PublicKey
+	status.Failovers = nil
+	for _, f := range active.Failovers {
+		status.Failovers = append(status.Failovers, v1alpha1.Failover{
+			Epoch: signed(f.Epoch), Time: metav1.NewTime(f.Time).Rfc3339Copy(), From: f.From, To: f.To, Reason: f.Reason,
+		})
+	}
+}
+
+// ready says whether a write through the origin's Service would succeed, and if not, the cause nearest the root.
+func (s survey) ready(deployment *appsv1.Deployment) verdict {
+	if ptr.Deref(deployment.Spec.Replicas, 1) == 0 {
+		return no(v1alpha1.ReasonScaledToZero, "replicas is 0")
+	}
+	active, serving := s.active(), slices.ContainsFunc(s.pods, surveyedPod.isReady)
+	if active != nil && active.Storage.OK && serving {
+		return yes(v1alpha1.ReasonServing, "%s takes writes", active.Pod)
+	}
+	if storage := s.storage(); storage.status == metav1.ConditionFalse {
+		return storage
+	}
+	switch trouble := s.trouble(deployment); {
+	case !serving && trouble != "":
+		return no(v1alpha1.ReasonPodsFailing, "%s", trouble)
+	case !serving:
+		return no(v1alpha1.ReasonPodsStarting, "no pod is ready yet")
+	case !slices.ContainsFunc(s.pods, func(p surveyedPod) bool { return p.says != nil }):
+		return no(v1alpha1.ReasonPodsUnreachable, "no pod answers the operator on port %d", control.PeerPort)
+	}
+	return no(v1alpha1.ReasonNoActivePod, "no pod is active")
+}
+
+// podsReady says whether the rollout is complete.
+func (s survey) podsReady(deployment *appsv1.Deployment) verdict {
+	want, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
+	if status.ObservedGeneration >= deployment.Generation &&
+		status.Replicas == want && status.UpdatedReplicas == want && status.ReadyReplicas == want {
+		return yes(v1alpha1.ReasonRolledOut, "all pods are up to date and ready")
+	}
+	if trouble := s.trouble(deployment); trouble != "" {
+		return no(v1alpha1.ReasonPodsFailing, "%s", trouble)
+	}
+	return no(v1alpha1.ReasonPodsStarting, "Deployment %s is rolling out", deployment.Name)
+}
+
+func (s survey) standbyReady() verdict {
+	active := s.active()
+	if active == nil || len(active.Standbys) == 0 {
+		return no(v1alpha1.ReasonNoStandby, "no standby is connected to an active pod")
+	}
+	return yes(v1alpha1.ReasonStandbyConnected, "%s could take over", strings.Join(slices.Sorted(slices.Values(active.Standbys)), " or "))
+}
+
+func (s survey) storage() verdict {
+	return s.check(func(status *control.Status) *control.Check { return &status.Storage })
+}
+
+func (s survey) cache() verdict {
+	return s.check(func(status *control.Status) *control.Check { return &status.Cache })
+}
+
+func (s survey) broker() verdict {
+	return s.check(func(status *control.Status) *control.Check { return status.Broker })
+}
+
+// check sums up what the pods say of one dependency. Any pod's failure counts:
+// after a bad change only the new pod has it, while the old ones go on serving.
+func (s survey) check(pick func(*control.Status) *control.Check) verdict {
+	sum := no(v1alpha1.ReasonPodsStarting, "no pod has reported yet").unknown()
+	for _, pod := range s.pods {
+		if pod.says == nil {
+			continue
+		}
+		switch c := pick(pod.says); {
+		case c == nil || c.Reason == "" || c.Reason == reasonStarting:
+		case !c.OK:
+			return no(c.Reason, "%s (pod %s)", c.Message, pod.Name)
+		case !sum.ok():
+			sum = yes(c.Reason, "%s", c.Message)
+		}
+	}
+	return sum
+}
+
+// trouble is Kubernetes' own word on why a pod doesn't run, or nothing.
+func (s survey) trouble(deployment *appsv1.Deployment) string {
+	for _, c := range deployment.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			return c.Message
+		}
+	}
+	for _, pod := range s.pods {
+		for _, c := range pod.Status.Conditions {
+			if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable {
+				return fmt.Sprintf("pod %s: %s: %s", pod.Name, c.Reason, c.Message)
+			}
+		}
+		for _, c := range pod.Status.ContainerStatuses {
+			if w := c.State.Waiting; w != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, w.Reason) {
+				return fmt.Sprintf("pod %s: %s: %s", pod.Name, w.Reason, w.Message)
+			}
+		}
+	}
+	return ""
+}
+
+func (p surveyedPod) isReady() bool {
+	return p.DeletionTimestamp == nil && slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// signed fits a pod's count to the API, which has no unsigned numbers.
+func signed(n uint64) int64 { return int64(n) } //nolint:gosec // No count comes near 2^63.

@@ -1,0 +1,130 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
+)
+
+// userSecretTTL is how long the copy of a user's Secret is trusted. These are
+// polled, because a watch would bring every Secret in the cluster here.
+const userSecretTTL = 2 * time.Second
+
+// ensureRootSecret makes a Ledger's root Secret, or completes one that a user made. It never changes a value.
+func (r *origins) ensureRootSecret(ctx context.Context, ledger *v1alpha1.Ledger) error {
+	key := client.ObjectKey{Namespace: ledger.Namespace, Name: control.LedgerObject(ledger.Name)}
+	got := new(corev1.Secret)
+	err := r.Get(ctx, key, got)
+	if apierrors.IsNotFound(err) {
+		err = r.live.Get(ctx, key, got)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	// A new seed would replace the keys in the origins' Secrets, which may be the last copies.
+	if len(got.Data[control.SecretSeed]) == 0 && ledger.Status.Cloud.PublicKey != "" {
+		return blocked(v1alpha1.ReasonSecretNotFound,
+			"Secret %s has lost the seed that this ledger's data is signed with; restore it", key.Name)
+	}
+
+	want := workload.RootSecret(ledger, got.Data, rand.Text)
+	if apierrors.IsNotFound(err) {
+		err = r.Create(ctx, want)
+	} else {
+		completed := clone(got)
+		completed.Data = want.Data
+		// One that another tool manages keeps its label, and is polled like a user's.
+		if got.Labels[workload.LabelManagedBy] == "" {
+			metav1.SetMetaDataLabel(&completed.ObjectMeta, workload.LabelManagedBy, workload.ManagedBy)
+		}
+		if equality.Semantic.DeepEqual(got, completed) {
+			return nil
+		}
+		err = r.Update(ctx, completed)
+	}
+	r.userSecrets.Delete(key)
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		return blocked(v1alpha1.ReasonApplyFailed, "Secret %s: %v", key.Name, err)
+	}
+	return err
+}
+
+// secretOf gathers what an origin's pods may know.
+func (r *origins) secretOf(ctx context.Context, origin workload.Origin) (*corev1.Secret, error) {
+	namespace := origin.Ledger.Namespace
+	seed, err := r.secretValue(ctx, namespace, v1alpha1.SecretKeyRef{Name: control.LedgerObject(origin.Ledger.Name), Key: control.SecretSeed})
+	if err != nil {
+		return nil, err
+	}
+	sources, copied := origin.SecretSources(), map[string][]byte{}
+	for _, name := range slices.Sorted(maps.Keys(sources)) { // sorted, so that the same failure is reported each time
+		ref := sources[name]
+		if ref == nil {
+			continue
+		}
+		value, err := r.secretValue(ctx, namespace, *ref)
+		if err != nil {
+			return nil, err
+		}
+		if !utf8.Valid(value) || bytes.ContainsRune(value, 0) {
+			return nil, blocked(v1alpha1.ReasonSecretInvalid, "key %s of Secret %s is not text", ref.Key, ref.Name)
+		}
+		copied[name] = value
+	}
+	secret, err := origin.Secret(seed, copied)
+	if err != nil {
+		return nil, blocked(v1alpha1.ReasonSecretInvalid, "%v", err)
+	}
+	return secret, nil
+}
+
+func (r *origins) secretValue(ctx context.Context, namespace string, ref v1alpha1.SecretKeyRef) ([]byte, error) {
+	data, err := r.secretData(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, blocked(v1alpha1.ReasonSecretNotFound, "Secret %s does not exist", ref.Name)
+	case err != nil:
+		return nil, fmt.Errorf("reading Secret %s: %w", ref.Name, err)
+	case len(data[ref.Key]) == 0:
+		return nil, blocked(v1alpha1.ReasonSecretNotFound, "Secret %s has no value for key %s", ref.Name, ref.Key)
+	}
+	return data[ref.Key], nil
+}
+
+func (r *origins) secretData(ctx context.Context, key client.ObjectKey) (map[string][]byte, error) {
+	var secret corev1.Secret
+	if err := r.Get(ctx, key, &secret); !apierrors.IsNotFound(err) {
+		return secret.Data, err
+	}
+	if kept, ok := r.userSecrets.Get(key); ok {
+		data, _ := kept.(map[string][]byte)
+		return data, nil
+	}
+	if err := r.live.Get(ctx, key, &secret); err != nil {
+		return nil, err
+	}
+	r.userSecrets.Set(key, secret.Data, userSecretTTL)
+	return secret.Data, nil
+}
+
+// peerToken is the token that an origin's pods were given.
+func (c *cluster) peerToken(ctx context.Context, origin client.ObjectKey) (string, error) {
+	var secret corev1.Secret
+	err := c.Get(ctx, origin, &secret)
+	return string(secret.Data[control.EnvPeerToken]), client.IgnoreNotFound(err)
+}

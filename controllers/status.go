@@ -1,0 +1,132 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+)
+
+// maxMessage keeps a message within what an Event takes.
+const maxMessage = 1000
+
+// blockedError is a failure that lasts until a user mends something. It goes in
+// the status. Any other error passes by itself, and is only logged and retried.
+type blockedError struct{ reason, message string }
+
+func (e *blockedError) Error() string { return e.message }
+
+func blocked(reason, format string, args ...any) error {
+	return &blockedError{reason, fmt.Sprintf(format, args...)}
+}
+
+// verdict is a condition, before it has a type.
+type verdict struct {
+	status          metav1.ConditionStatus
+	reason, message string
+}
+
+func yes(reason, format string, args ...any) verdict {
+	return verdict{metav1.ConditionTrue, reason, fmt.Sprintf(format, args...)}
+}
+
+func no(reason, format string, args ...any) verdict {
+	return verdict{metav1.ConditionFalse, reason, fmt.Sprintf(format, args...)}
+}
+
+func (v verdict) ok() bool { return v.status == metav1.ConditionTrue }
+
+func (v verdict) unknown() verdict {
+	v.status = metav1.ConditionUnknown
+	return v
+}
+
+// asVerdict returns the verdict that err stands for, if it is a blockedError.
+func asVerdict(err error) (verdict, bool) {
+	if b, ok := errors.AsType[*blockedError](err); ok {
+		return no(b.reason, "%s", b.message), true
+	}
+	return verdict{}, false
+}
+
+func setCondition(conditions *[]metav1.Condition, generation int64, conditionType string, v verdict) {
+	if len(v.message) > maxMessage {
+		v.message = strings.ToValidUTF8(v.message[:maxMessage], "") + "…"
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{
+		Type: conditionType, Status: v.status, Reason: v.reason, Message: v.message, ObservedGeneration: generation,
+	})
+}
+
+// saveStatus writes a status that has changed. The write fails if old came from a
+// cache that is behind, so a transition is saved, and announced, only once.
+func (c *cluster) saveStatus(ctx context.Context, old, current client.Object) error {
+	if equality.Semantic.DeepEqual(old, current) {
+		return nil
+	}
+	return c.Status().Update(ctx, current)
+}
+
+// result schedules the next look at an object. Losing a race is no error, and is tried again at once.
+func result(after time.Duration, err error) (ctrl.Result, error) {
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err):
+		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
+	case err != nil:
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: after}, nil
+}
+
+// routine are the reasons for a false condition that need nobody's attention.
+var routine = []string{
+	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
+	v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat, v1alpha1.ReasonSuspended,
+}
+
+func isAlarming(c *metav1.Condition) bool {
+	return c != nil && c.Status == metav1.ConditionFalse && !slices.Contains(routine, c.Reason)
+}
+
+// transitions picks the changes that deserve an Event: any of Ready, and the
+// start and end of trouble in another condition, unless Ready says the same.
+func transitions(old, current []metav1.Condition) []metav1.Condition {
+	var changed []metav1.Condition
+	for _, now := range current {
+		was := meta.FindStatusCondition(old, now.Type)
+		if was != nil && was.Status == now.Status && was.Reason == now.Reason {
+			continue
+		}
+		if now.Type == v1alpha1.ConditionReady || isNews(&now, current) || (now.Status == metav1.ConditionTrue && isNews(was, old)) {
+			changed = append(changed, now)
+		}
+	}
+	return changed
+}
+
+func isNews(c *metav1.Condition, among []metav1.Condition) bool {
+	ready := meta.FindStatusCondition(among, v1alpha1.ConditionReady)
+	return isAlarming(c) && (ready == nil || ready.Reason != c.Reason)
+}
+
+func (c *cluster) announce(obj client.Object, old, current []metav1.Condition) {
+	for _, now := range transitions(old, current) {
+		severity := corev1.EventTypeNormal
+		if isAlarming(&now) {
+			severity = corev1.EventTypeWarning
+		}
+		c.events.Eventf(obj, nil, severity, now.Reason, "Set"+now.Type, "%s", now.Message)
+	}
+}

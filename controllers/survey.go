@@ -1,0 +1,130 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
+)
+
+const (
+	// askTimeout bounds a question to a pod, which may be frozen.
+	askTimeout = 2 * time.Second
+	// handoverGrace is how long an origin may be between two actives and still be
+	// Ready. Pods hold writes meanwhile, so those still succeed.
+	handoverGrace = time.Second
+)
+
+// deletionCosts make a Deployment that shrinks remove standbys first.
+var deletionCosts = map[string]string{control.RoleActive: "1000", control.RoleStandby: "0"}
+
+// survey is what an origin's pods and Lease say at one moment.
+type survey struct {
+	holder string
+	pods   []surveyedPod // the holder first, and then by name
+}
+
+type surveyedPod struct {
+	*corev1.Pod
+	says *control.Status // nil if it didn't answer
+}
+
+// survey asks an origin's pods how they are, and labels them with their roles.
+func (r *origins) survey(ctx context.Context, origin workload.Origin, wasReady bool) (survey, error) {
+	deadline := time.Now().Add(handoverGrace)
+	for {
+		s, err := r.surveyOnce(ctx, origin)
+		if err != nil || !wasReady || s.active() != nil || time.Now().After(deadline) {
+			return s, err
+		}
+		select {
+		case <-ctx.Done():
+			return s, ctx.Err()
+		case <-time.After(handoverGrace / 10):
+		}
+	}
+}
+
+func (r *origins) surveyOnce(ctx context.Context, origin workload.Origin) (survey, error) {
+	key := client.ObjectKey{Namespace: origin.Ledger.Namespace, Name: origin.ObjectName()}
+	var lease coordinationv1.Lease
+	if err := r.Get(ctx, key, &lease); client.IgnoreNotFound(err) != nil {
+		return survey{}, err
+	}
+	var list corev1.PodList
+	if err := r.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels(workload.Selector(origin.Ledger.Name, origin.Name))); err != nil {
+		return survey{}, err
+	}
+	token, err := r.peerToken(ctx, key)
+	if err != nil {
+		return survey{}, err
+	}
+
+	s := survey{holder: ptr.Deref(lease.Spec.HolderIdentity, "")}
+	slices.SortFunc(list.Items, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	for i := range list.Items {
+		pod := &list.Items[i]
+		if err := r.setRole(ctx, pod, s.holder); err != nil {
+			return survey{}, err
+		}
+		switch {
+		case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
+		case pod.Name == s.holder:
+			s.pods = slices.Insert(s.pods, 0, surveyedPod{Pod: pod})
+		case pod.DeletionTimestamp == nil:
+			s.pods = append(s.pods, surveyedPod{Pod: pod})
+		}
+	}
+	var wg sync.WaitGroup
+	for i := range s.pods {
+		wg.Go(func() { s.pods[i].says = r.ask(ctx, s.pods[i].Pod, origin.Name, token) })
+	}
+	wg.Wait()
+	return s, ctx.Err()
+}
+
+func (r *origins) ask(ctx context.Context, pod *corev1.Pod, origin, token string) *control.Status {
+	if pod.Status.PodIP == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	target := control.Target{Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(control.PeerPort)), Origin: origin, Token: token}
+	status, err := control.GetStatus.Call(ctx, r.pods, target, struct{}{})
+	if err != nil || status.Pod != pod.Name { // another pod may have the address by now
+		ctrl.LoggerFrom(ctx).V(1).Info("No answer", "pod", pod.Name, "error", err)
+		return nil
+	}
+	return &status
+}
+
+func (r *origins) setRole(ctx context.Context, pod *corev1.Pod, holder string) error {
+	role := control.RoleStandby
+	if pod.Name == holder {
+		role = control.RoleActive
+	}
+	if pod.Labels[control.LabelRole] == role && pod.Annotations[corev1.PodDeletionCost] == deletionCosts[role] {
+		return nil
+	}
+	labelled := clone(pod)
+	metav1.SetMetaDataLabel(&labelled.ObjectMeta, control.LabelRole, role)
+	metav1.SetMetaDataAnnotation(&labelled.ObjectMeta, corev1.PodDeletionCost, deletionCosts[role])
+	if err := r.Patch(ctx, labelled, client.MergeFrom(pod)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("labelling pod %s as %s: %w", pod.Name, role, err)
+	}
+	return nil
+}
