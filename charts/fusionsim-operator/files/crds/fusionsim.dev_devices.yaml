@@ -1,0 +1,293 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: devices.fusionsim.dev
+spec:
+  group: fusionsim.dev
+  names:
+    categories:
+    - fusionsim
+    kind: Device
+    listKind: DeviceList
+    plural: devices
+    shortNames:
+    - fsd
+    singular: device
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.guid
+      name: GUID
+      type: string
+    - jsonPath: .spec.terminalName
+      name: Terminal
+      type: string
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Device is a simulated meter. Its terminal registers it, and then sends its
+          heartbeats and signed readings.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: DeviceSpec is the settings of a device.
+            properties:
+              autoConfirm:
+                default: true
+                description: |-
+                  AutoConfirm confirms the registration at once. Without it, the device sends no readings until
+                  its registration has reached the Ledger's registerThreshold.
+                type: boolean
+              class:
+                default: Endpoint
+                description: Class is the device's place in the network. It can't
+                  change.
+                enum:
+                - Cloud
+                - Edge
+                - Endpoint
+                type: string
+                x-kubernetes-validations:
+                - message: can't change
+                  rule: self == oldSelf
+              heartbeat:
+                default: {}
+                description: Heartbeat says how the device shows that it is alive.
+                properties:
+                  interval:
+                    default: 2s
+                    description: Interval is the time between heartbeats.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 100ms to 1h, such as 2s
+                      rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                        >= duration('100ms') && duration(self) <= duration('1h')
+                  lease:
+                    description: Lease gives the device a Lease, device-NAME, that
+                      is renewed at each heartbeat. Unset means true.
+                    type: boolean
+                  ttl:
+                    default: 5s
+                    description: TTL is how long a silent device stays Online.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 200ms to 24h, such as 5s
+                      rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                        >= duration('200ms') && duration(self) <= duration('24h')
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .ttl
+                  message: must be longer than interval
+                  rule: duration(self.ttl) > duration(self.interval)
+              identity:
+                description: |-
+                  Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks
+                  decide which device this is, and so its GUID. By default it is NAMESPACE+NAME. It can't change.
+                maxLength: 512
+                type: string
+                x-kubernetes-validations:
+                - message: must be mark1+mark2 or mark1+mark2+other, with marks of
+                    1 to 253 characters
+                  rule: self.matches('^[^+]{1,253}[+][^+]{1,253}([+].*)?$')
+                - message: can't change
+                  rule: self == oldSelf
+              info:
+                additionalProperties:
+                  type: string
+                description: Info is free-form, and can be searched by key over HTTP.
+                maxProperties: 32
+                type: object
+                x-kubernetes-validations:
+                - message: keys may have 64 characters, and values 256
+                  rule: self.all(k, size(k) <= 64 && size(self[k]) <= 256)
+              suspend:
+                default: false
+                description: Suspend silences the device, so that it lapses and goes
+                  Offline.
+                type: boolean
+              telemetry:
+                default: {}
+                description: Telemetry sets the simulated readings.
+                properties:
+                  interval:
+                    default: 1s
+                    description: Interval is the time between readings.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 10ms to 24h, such as 1s
+                      rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                        >= duration('10ms') && duration(self) <= duration('24h')
+                  seed:
+                    description: 'Seed makes the readings repeatable: the same seed
+                      gives the same values.'
+                    format: int64
+                    type: integer
+                type: object
+              terminalName:
+                description: TerminalName is the FusionTerminal to report to, in the
+                  same namespace. It can't change.
+                maxLength: 48
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+                x-kubernetes-validations:
+                - message: can't change
+                  rule: self == oldSelf
+              type:
+                default: Others
+                description: Type is the kind of device. It can't change.
+                enum:
+                - Nervous
+                - Car
+                - Aircraft
+                - PC
+                - Server
+                - Mobile
+                - Docker
+                - MicroService
+                - Center
+                - Others
+                type: string
+                x-kubernetes-validations:
+                - message: can't change
+                  rule: self == oldSelf
+            required:
+            - terminalName
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .identity
+              message: can't change
+              rule: has(self.identity) == has(oldSelf.identity)
+          status:
+            default:
+              observedGeneration: -1
+            description: DeviceStatus is the state of a device. It is written only
+              when it changes.
+            properties:
+              conditions:
+                description: Conditions are Ready, Registered and Online.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              guid:
+                description: GUID is the device's ID in the ledger.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              phase:
+                description: Phase sums up the conditions.
+                enum:
+                - Pending
+                - Registered
+                - Online
+                - Offline
+                - Unknown
+                - Failed
+                type: string
+              registrationTx:
+                description: RegistrationTx is the ID of the transaction that registered
+                  it.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must have 246 characters at most
+          rule: size(self.metadata.name) <= 246
+    selectableFields:
+    - jsonPath: .spec.terminalName
+    served: true
+    storage: true
+    subresources:
+      status: {}

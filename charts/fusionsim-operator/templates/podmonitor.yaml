@@ -1,0 +1,13 @@
+{{- if .Values.podMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata: {{- include "operator.metadata" . | nindent 2 }}
+    {{- with .Values.podMonitor.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  selector:
+    matchLabels: {{- include "operator.selector" . | nindent 6 }}
+  podMetricsEndpoints:
+    - port: metrics
+{{- end }}
