@@ -37,7 +37,7 @@ $(NODE_DIR)/metrics-server: hack/tools/metrics-server/go.mod
 	@go build -C $(<D) -o $@ sigs.k8s.io/metrics-server/cmd/metrics-server
 
 # A stand-in takes the name under which the chart asks for the official image.
-STAND_IN_NAME = $$(helm template charts/fusionsim-topology | grep -oE 'docker.io/library/$*:[[:alnum:].-]+' | sort -u)
+STAND_IN_NAME = $$(helm template charts/fusionsim-topology --show-only templates/$*.yaml | sed -En 's/^ *image: "(.*)"/\1/p')
 $(NODE_DIR)/pause.tar: STAND_IN_NAME = localhost/pause:dev
 
 $(STAND_INS): $(NODE_DIR)/%.tar: hack/node/stand-in.sh hack/node/config/my.cnf charts/fusionsim-topology/values.yaml hack/tools.sh | $(NODE_DIR)/dns
