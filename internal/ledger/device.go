@@ -1,0 +1,96 @@
+package ledger
+
+import (
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+// Device is what the logs say about a device.
+type Device struct {
+	GUID         registry.GUID     `cbor:"1,keyasint"`
+	Generation   uint64            `cbor:"2,keyasint"`
+	Registration journal.Link      `cbor:"3,keyasint"`
+	Profile      *registry.Profile `cbor:"4,keyasint"` // never changed in place
+	PublicKey    []byte            `cbor:"5,keyasint"`
+	Sequence     uint64            `cbor:"6,keyasint,omitempty"` // of its last reading
+	Online       bool              `cbor:"7,keyasint,omitempty"`
+	Retired      bool              `cbor:"8,keyasint,omitempty"`
+}
+
+// Terminal is the terminal at which the device last registered.
+func (d Device) Terminal() string { return d.Registration.Origin }
+
+// after returns the device as an entry leaves it. One generation's entries all
+// come from one log, and a later generation replaces an earlier one, so the
+// order in which logs are read doesn't matter.
+func (d Device) after(e *journal.Entry) Device {
+	if e.Kind == journal.Register && e.Generation > d.Generation {
+		return Device{
+			GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
+			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, Online: true,
+		}
+	}
+	if e.Generation != d.Generation || e.Origin != d.Terminal() {
+		return d
+	}
+	switch e.Kind {
+	case journal.Reading:
+		d.Sequence, d.Online = e.Sequence, true
+	case journal.Update:
+		d.Profile = e.Profile
+	case journal.Retire:
+		d.Retired, d.Online = true, false
+	case journal.Offline, journal.Online:
+		d.Online = e.Kind == journal.Online
+	case journal.Genesis, journal.Register, journal.Confirm:
+	}
+	return d
+}
+
+// devices is the registry, with its indexes.
+type devices struct {
+	byGUID     map[registry.GUID]Device
+	byIdentity map[registry.Identity]registry.GUID
+	byClaim    map[string]registry.GUID // this terminal's only
+	live       map[string]int           // by terminal
+	changes    uint64
+}
+
+func newDevices() devices {
+	return devices{
+		byGUID:     map[registry.GUID]Device{},
+		byIdentity: map[registry.Identity]registry.GUID{},
+		byClaim:    map[string]registry.GUID{},
+		live:       map[string]int{},
+	}
+}
+
+func (r *devices) apply(self string, e *journal.Entry) {
+	old := r.byGUID[e.Device]
+	d := old.after(e)
+	switch {
+	case d.Generation == 0: // about a device that was never registered
+	case e.Kind == journal.Reading && old.Online:
+		r.byGUID[d.GUID] = d
+	default:
+		r.put(self, d)
+	}
+}
+
+func (r *devices) put(self string, d Device) {
+	if old, ok := r.byGUID[d.GUID]; ok && !old.Retired {
+		r.live[old.Terminal()]--
+		if r.byClaim[old.Profile.Name] == old.GUID {
+			delete(r.byClaim, old.Profile.Name)
+		}
+	}
+	r.byGUID[d.GUID] = d
+	r.byIdentity[d.Profile.Identity] = d.GUID
+	if !d.Retired {
+		r.live[d.Terminal()]++
+		if d.Terminal() == self && d.Profile.Claimed() {
+			r.byClaim[d.Profile.Name] = d.GUID
+		}
+	}
+	r.changes++
+}

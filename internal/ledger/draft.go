@@ -1,0 +1,185 @@
+package ledger
+
+import (
+	"crypto/ed25519"
+	"math/rand/v2"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+// Write is a request for one entry.
+type Write struct {
+	Kind    journal.Kind
+	Device  registry.GUID
+	Request journal.Request // optional
+
+	// Of a Register or an Update.
+	Profile     *registry.Profile
+	Generation  uint64
+	AutoConfirm bool
+
+	// Of a Reading: its JSON, or else a function that makes it once its sequence number is known.
+	Payload []byte
+	Measure func(d Device, sequence uint64, now time.Time) []byte
+
+	// Of a Confirm.
+	Subject journal.Link
+}
+
+// Keys gives the key with which the origin signs for a device.
+type Keys func(registry.GUID, *registry.Profile) ed25519.PrivateKey
+
+// Draft is the next group of this origin's log, in the making. It doesn't
+// change the state, which must stay as it is while the draft grows.
+type Draft struct {
+	state  *State
+	now    time.Time
+	random *rand.Rand
+	keys   Keys
+
+	Previous journal.Head
+	Entries  []journal.Entry
+
+	// What the entries so far would change.
+	round    uint64
+	devices  map[registry.GUID]Device
+	requests map[[16]byte]answered
+}
+
+// Draft begins a group.
+func (s *State) Draft(now time.Time, random *rand.Rand, keys Keys) *Draft {
+	log := s.logs[s.config.Self]
+	return &Draft{
+		state: s, now: now, random: random, keys: keys,
+		Previous: log.Head, round: log.Round,
+		devices: map[registry.GUID]Device{}, requests: map[[16]byte]answered{},
+	}
+}
+
+// Add admits a write, or refuses it with a fault. It returns the position of
+// the write's entry, which is an earlier one if the write has been done before.
+func (d *Draft) Add(w Write) (uint64, error) {
+	if position, err := d.repeated(w.Request); position != 0 || err != nil {
+		return position, err
+	}
+	r := journal.Record{
+		Ref:  journal.Ref{Origin: d.state.config.Self, Position: d.Previous.Position + uint64(len(d.Entries)) + 1},
+		Kind: w.Kind, Time: d.now.UnixMicro(), Request: w.Request,
+	}
+	if w.Kind == journal.Confirm {
+		r.Subject = w.Subject
+		d.Entries = append(d.Entries, journal.NewEntry(r))
+		return r.Position, nil
+	}
+
+	device, ok := d.devices[w.Device]
+	if !ok {
+		device = d.state.devices.byGUID[w.Device]
+	}
+	if w.Kind == journal.Register && w.Generation <= device.Generation {
+		return d.registered(device, w)
+	}
+	if err := d.describe(&r, device, w); err != nil {
+		return 0, err
+	}
+	if w.Kind.IsTransaction() {
+		d.round++
+		r.Round, r.Parents = d.round, d.parents(w.Kind == journal.Register)
+	}
+
+	e := journal.NewEntry(r)
+	d.Entries = append(d.Entries, e)
+	d.devices[w.Device] = device.after(&e)
+	if w.Request != (journal.Request{}) {
+		d.requests[w.Request.Key] = answer(w.Request, r.Position)
+	}
+	return r.Position, nil
+}
+
+// repeated returns the position of an earlier write with the same key, or 0.
+func (d *Draft) repeated(r journal.Request) (uint64, error) {
+	earlier, ok := d.requests[r.Key]
+	if !ok {
+		earlier, ok = d.state.requests.byKey[r.Key]
+	}
+	if ok && earlier.Digest != r.Digest {
+		return 0, fault.New(fault.Conflict, "idempotency_key_reused", "this idempotency key has been used for a different request")
+	}
+	return earlier.Position, nil
+}
+
+// registered answers a registration that another has overtaken.
+func (d *Draft) registered(device Device, w Write) (uint64, error) {
+	if device.Retired {
+		return 0, fault.New(fault.Unavailable, "device_changed", "device %s was retired while it registered; try again", device.GUID)
+	}
+	return device.Registration.Position, d.state.MayRegister(device, w.Profile)
+}
+
+// MayRegister returns a fault unless registering a live device again, here and
+// with this profile, is a mere repetition.
+func (s *State) MayRegister(live Device, p *registry.Profile) error {
+	holder := "a device registered over HTTP"
+	if live.Profile.Claimed() {
+		holder = "Device " + live.Profile.Name
+	}
+	rival := p.Claimed() && (!live.Profile.Claimed() || live.Profile.Name != p.Name)
+	if rival || live.Terminal() != s.config.Self {
+		return fault.New(fault.Conflict, "identity_taken", "identity %q belongs to %s, on terminal %s, with GUID %s",
+			p.Identity, holder, live.Terminal(), live.GUID)
+	}
+	return nil
+}
+
+// describe fills in what a record says about its device.
+func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
+	r.Device, r.Profile = w.Device, w.Profile
+	if w.Kind == journal.Register {
+		r.Generation, r.AutoConfirm, r.Sequence = w.Generation, w.AutoConfirm, device.Sequence
+		r.DeviceKey = d.keys(w.Device, w.Profile).Public().(ed25519.PublicKey)
+		return nil
+	}
+	switch {
+	case device.Generation == 0 || device.Retired:
+		return DeviceNotFound(w.Device)
+	case device.Terminal() != r.Origin:
+		return fault.New(fault.Conflict, "device_terminal_mismatch", "device %s belongs to terminal %s, not %s", w.Device, device.Terminal(), r.Origin)
+	}
+	r.Generation = device.Generation
+	if w.Kind != journal.Reading {
+		return nil
+	}
+
+	if registration, weight, ok := d.state.Transaction(device.Registration.Ref); !ok {
+		return fault.New(fault.Unavailable, "device_changed", "device %s is still registering; try again", w.Device)
+	} else if !registration.Confirmed() {
+		return fault.New(fault.Conflict, "registration_pending", "the registration of device %s is not confirmed yet: weight %d of %d",
+			w.Device, min(weight, d.state.config.Thresholds.Register), d.state.config.Thresholds.Register)
+	}
+	r.Subject, r.Sequence, r.Payload = device.Registration, device.Sequence+1, w.Payload
+	if r.Payload == nil {
+		r.Payload = w.Measure(device, r.Sequence, d.now)
+	}
+	r.DeviceSignature = ed25519.Sign(d.keys(w.Device, device.Profile), registry.SignedBytes(w.Device, r.Sequence, r.Payload))
+	return nil
+}
+
+// DeviceNotFound is the fault for a GUID that names no device.
+func DeviceNotFound(guid registry.GUID) error {
+	return fault.New(fault.NotFound, "device_not_found", "no device is registered with GUID %s", guid)
+}
+
+// parents selects two parents. When there is a single tip, the other parent is
+// one of that tip's own, which adds no weight and blocks no write.
+func (d *Draft) parents(identity bool) []journal.Link {
+	first, second := d.state.graph.Select(identity, d.random)
+	links := []journal.Link{first.Value.Link()}
+	if second != nil {
+		return append(links, second.Value.Link())
+	}
+	own := first.Value.Record.Parents
+	return append(links, own[:min(1, len(own))]...)
+}

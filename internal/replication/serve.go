@@ -1,0 +1,139 @@
+package replication
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/peer"
+)
+
+// A stream is a sequence of CBOR groups. An empty one is a pulse, which shows
+// that a quiet stream is alive.
+const (
+	streamPath = "/peer/stream"
+	pulse      = 500 * time.Millisecond
+	patience   = 5 * time.Second // with a stream on which nothing moves
+)
+
+// Scope says which logs a stream carries.
+type Scope string
+
+// The scopes.
+const (
+	OwnLog  Scope = "own"  // to another origin
+	AllLogs Scope = "all"  // to a hot standby
+	NoLogs  Scope = "none" // to a cold standby, which wants only to know that its active lives
+)
+
+// Standby is a pod that follows this one, and could take over.
+type Standby struct {
+	Pod     string `json:"pod"`
+	Address string `json:"address"`
+}
+
+type subscription struct {
+	Reader Standby           `json:"reader"`
+	Scope  Scope             `json:"scope"`
+	From   journal.Positions `json:"from"`
+}
+
+// Server streams a feed, while its pod is the active.
+type Server struct {
+	origin string
+	feed   *Feed
+
+	mu       sync.Mutex
+	standbys []*Standby // in the order in which they came
+}
+
+// Serve serves a feed. term returns a channel that closes when the pod stops
+// being the active, or an error if it isn't.
+func Serve(network *peer.Network, feed *Feed, term func() (<-chan struct{}, error)) *Server {
+	s := &Server{origin: network.Origin, feed: feed}
+	peer.Stream(network, streamPath, func(ctx context.Context, sub subscription, w http.ResponseWriter) error {
+		ended, err := term()
+		if err != nil {
+			return err
+		}
+		if sub.Scope != OwnLog {
+			defer s.enlist(&sub.Reader)()
+		}
+		s.send(ctx, ended, sub, w)
+		return nil
+	})
+	return s
+}
+
+// Standbys lists the connected standbys, the newest last.
+func (s *Server) Standbys() []Standby {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var list []Standby
+	for _, standby := range s.standbys {
+		if !slices.Contains(list, *standby) { // it has redialled, and its old stream is not yet known to be dead
+			list = append(list, *standby)
+		}
+	}
+	return list
+}
+
+func (s *Server) enlist(standby *Standby) (remove func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.standbys = append(s.standbys, standby)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.standbys = slices.DeleteFunc(s.standbys, func(other *Standby) bool { return other == standby })
+	}
+}
+
+func (s *Server) send(ctx context.Context, ended <-chan struct{}, sub subscription, w http.ResponseWriter) {
+	response, encoder := http.NewResponseController(w), cbor.NewEncoder(w)
+	ticker := time.NewTicker(pulse)
+	defer ticker.Stop()
+	unwanted := func(g journal.Group) bool {
+		return sub.Scope == NoLogs || sub.Scope == OwnLog && g.Origin != s.origin || g.Head.Position <= sub.From[g.Origin]
+	}
+	var groups []journal.Group
+	var cursor uint64
+	for due := true; ; {
+		grew := s.feed.grew.Next()
+		groups, cursor = s.feed.since(cursor, groups[:0])
+		groups = slices.DeleteFunc(groups, unwanted)
+		if due {
+			groups = append(groups, journal.Group{})
+		}
+		if len(groups) > 0 && write(response, encoder, groups) != nil {
+			return // the reader has gone, or stalls; it will dial again
+		}
+		select {
+		case <-grew:
+			due = false
+		case <-ticker.C:
+			due = true
+		case <-ended:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func write(response *http.ResponseController, encoder *cbor.Encoder, groups []journal.Group) error {
+	if err := response.SetWriteDeadline(time.Now().Add(patience)); err != nil {
+		return err
+	}
+	for _, g := range groups {
+		if err := encoder.Encode(g); err != nil {
+			return err
+		}
+	}
+	return response.Flush()
+}

@@ -1,0 +1,101 @@
+// Package store keeps ledgers in MySQL. It is the only package that knows SQL.
+//
+// Every statement commits by itself, and reads come in small pages: a pod that
+// froze while it held a lock would block its own successor.
+package store
+
+import (
+	"context"
+	"crypto/tls"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+	gormmysql "gorm.io/driver/mysql"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// Config says where MySQL is.
+type Config struct {
+	Address  string
+	Database string
+	User     string
+	Password string
+	TLS      *tls.Config // nil for none
+}
+
+// DB is one pod's connections. A standby keeps one open, and an active two to four.
+type DB struct {
+	config Config
+	orm    *gorm.DB
+	shared *sql.DB
+	// appends has a connection of its own, so that no query can hold up a commit.
+	appends *sql.DB
+}
+
+// Open prepares the connections. It doesn't dial.
+func Open(config Config) (*DB, error) {
+	c := mysql.NewConfig()
+	c.Net, c.Addr, c.DBName, c.User, c.Passwd, c.TLS = "tcp", config.Address, config.Database, config.User, config.Password, config.TLS
+	c.Timeout, c.ReadTimeout, c.WriteTimeout = 2*time.Second, 10*time.Second, 10*time.Second
+	c.InterpolateParams = true // one round trip per statement, and no limit on placeholders
+	c.Logger = &mysql.NopLogger{}
+	c.Params = map[string]string{
+		"sql_mode":          "'STRICT_ALL_TABLES'", // the fence relies on NULL being refused
+		"autocommit":        "1",
+		"lock_wait_timeout": "3",
+	}
+	connector, err := mysql.NewConnector(c)
+	if err != nil {
+		return nil, fmt.Errorf("MySQL settings: %w", err)
+	}
+	db := &DB{config: config, shared: pool(sql.OpenDB(connector), 3), appends: pool(sql.OpenDB(connector), 1)}
+	db.orm, err = gorm.Open(gormmysql.New(gormmysql.Config{Conn: db.shared, SkipInitializeWithVersion: true}),
+		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard})
+	return db, err
+}
+
+func pool(db *sql.DB, size int) *sql.DB {
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(10 * time.Second)
+	return db
+}
+
+// Close closes the connections.
+func (db *DB) Close() error { return errors.Join(db.shared.Close(), db.appends.Close()) }
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate brings the schema up to date. Pods start together, so they take turns
+// through a lock that lapses by itself, should its holder freeze.
+func (db *DB) migrate(ctx context.Context) error {
+	locker, err := lock.NewMySQLTableLocker(
+		lock.WithTableLeaseDuration(10*time.Second),
+		lock.WithTableHeartbeatInterval(2*time.Second),
+		lock.WithTableLockTimeout(100*time.Millisecond, 150),
+	)
+	if err != nil {
+		return err
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectMySQL, db.shared, files, goose.WithLocker(locker), goose.WithTableName("schema_versions"))
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the schema: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+// Reservation is an identity's GUID, and the terminal that may register it.
+type Reservation struct {
+	GUID       registry.GUID
+	Terminal   string
+	Generation uint64
+}
+
+type deviceRow struct {
+	LedgerID   uint32
+	Type       registry.Type
+	Mark1      string
+	Mark2      string
+	GUID       []byte `gorm:"column:guid"`
+	Terminal   string
+	Generation uint64
+}
+
+func (deviceRow) TableName() string { return "devices" }
+
+func (r deviceRow) reservation() Reservation {
+	return Reservation{GUID: registry.GUID(r.GUID), Terminal: r.Terminal, Generation: r.Generation}
+}
+
+const byIdentity = "ledger_id = ? AND type = ? AND mark1 = ? AND mark2 = ?"
+
+// Reserve returns an identity's reservation. An identity that has none gets the
+// next serial of its type, for this origin. Serials may skip, and are never reused.
+func (l *Ledger) Reserve(ctx context.Context, id registry.Identity, class registry.Class) (Reservation, error) {
+	var row deviceRow
+	err := l.orm(ctx).Where(byIdentity, l.id, id.Type, id.Mark1, id.Mark2).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		row, err = l.reserveNew(ctx, id, class)
+	}
+	if err != nil {
+		return Reservation{}, err
+	}
+	return row.reservation(), nil
+}
+
+func (l *Ledger) reserveNew(ctx context.Context, id registry.Identity, class registry.Class) (deviceRow, error) {
+	// LAST_INSERT_ID(x) hands x back in the statement's reply, so no lock outlives it.
+	result, err := l.db.shared.ExecContext(ctx, `INSERT INTO serials (ledger_id, type, n) VALUES (?, ?, LAST_INSERT_ID(1))
+		ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + 1)`, l.id, id.Type)
+	if err != nil {
+		return deviceRow{}, err
+	}
+	serial, err := result.LastInsertId()
+	if err != nil {
+		return deviceRow{}, err
+	}
+	guid := registry.NewGUID(id.Type, uint64(serial), class)
+	row := deviceRow{LedgerID: l.id, Type: id.Type, Mark1: id.Mark1, Mark2: id.Mark2, GUID: guid[:], Terminal: l.self.Name, Generation: 1}
+	err = l.orm(ctx).Create(&row).Error
+	if errorNumber(err) == errDuplicateKey { // another pod was first
+		err = l.orm(ctx).Where(byIdentity, l.id, id.Type, id.Mark1, id.Mark2).Take(&row).Error
+	}
+	return row, err
+}
+
+// Succeed moves a reservation to this origin, in its next generation, unless
+// another terminal has done so first. It returns the reservation as it then is.
+func (l *Ledger) Succeed(ctx context.Context, r Reservation) (Reservation, error) {
+	const byGUID = "ledger_id = ? AND guid = ?"
+	err := l.orm(ctx).Model(&deviceRow{}).Where(byGUID+" AND generation = ?", l.id, blob(r.GUID[:]), r.Generation).
+		Updates(map[string]any{"terminal": l.self.Name, "generation": r.Generation + 1}).Error
+	if err != nil {
+		return Reservation{}, err
+	}
+	var row deviceRow
+	if err := l.orm(ctx).Where(byGUID, l.id, blob(r.GUID[:])).Take(&row).Error; err != nil {
+		return Reservation{}, err
+	}
+	return row.reservation(), nil
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/fusionsim/fusionsim/internal/journal"
+)
+
+// An append is one statement. Its first row takes its epoch from the origin's
+// row, under a shared lock; for a deposed writer that is NULL, which fails the
+// whole statement. The primary key on position is the second guard.
+const (
+	appendInto = `INSERT INTO entries
+		(epoch, origin_id, position, kind, time_us, tx_id, ledger_id, reading_of, payload_size, body, hash, signed_at, signature) VALUES `
+	fencedRow = `((SELECT epoch FROM origins WHERE id = ? AND epoch = ? LOCK IN SHARE MODE),?,?,?,?,?,?,?,?,?,?,?,?)`
+	laterRow  = `,(?,?,?,?,?,?,?,?,?,?,?,?,?)`
+)
+
+// Append commits a batch to this origin's log. It returns nil if the batch is
+// in the log, and ErrFenced if it never will be. After any other error the
+// outcome is unknown, and the only way to learn it is to append the identical
+// batch again: reading back would miss a lost statement that commits later.
+func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) error {
+	args := append(make([]any, 0, 1+13*len(b.Entries)), l.self.ID)
+	head := b.Previous
+	for i := range b.Entries {
+		e := &b.Entries[i]
+		head = head.Next(e.ID)
+		var txID, readingOf, signature []byte
+		switch {
+		case e.Kind == journal.Confirm:
+			txID = e.Subject.ID[:]
+		case e.Kind.IsTransaction():
+			txID = e.ID[:]
+		}
+		if e.Kind == journal.Reading {
+			readingOf = e.Device[:]
+		}
+		if head == b.Head {
+			signature = b.Signature
+		}
+		args = append(args, epoch, l.self.ID, e.Position, e.Kind, e.Time, txID, l.id, readingOf,
+			len(e.Payload), e.Body, bytes.Clone(head.Hash[:]), b.Head.Position, signature)
+	}
+	_, err := l.db.appends.ExecContext(ctx, appendInto+fencedRow+strings.Repeat(laterRow, len(b.Entries)-1), args...)
+	if n := errorNumber(err); n != errNullInColumn && n != errDuplicateKey {
+		return err
+	}
+
+	// Refused, for good. An earlier try may have committed all the same.
+	var found int64
+	err = l.orm(ctx).Table("entries").
+		Where("origin_id = ? AND position = ? AND hash = ?", l.self.ID, b.Head.Position, blob(b.Head.Hash[:])).Count(&found).Error
+	if err == nil && found == 0 {
+		return ErrFenced
+	}
+	return err
+}
+
+// Groups returns the next page of an origin's log, after a position at which a
+// group ends. At the end of the log there are none.
+func (l *Ledger) Groups(ctx context.Context, origin string, after uint64) ([]journal.Group, error) {
+	o, err := l.origin(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := l.orm(ctx).Table("entries").Select("position, body, hash, signature").
+		Where("origin_id = ? AND position > ?", o.ID, after).Order("position").Limit(2 * journal.MaxGroup).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+
+	var groups []journal.Group
+	g := journal.Group{Origin: origin}
+	for rows.Next() {
+		var body, hash []byte
+		if err := rows.Scan(&g.Head.Position, &body, &hash, &g.Signature); err != nil {
+			return nil, err
+		}
+		if after++; g.Head.Position != after {
+			return nil, damaged("position %d is missing from the log of %s", after, origin)
+		}
+		g.Bodies = append(g.Bodies, body)
+		if g.Signature != nil {
+			copy(g.Head.Hash[:], hash)
+			groups, g = append(groups, g), journal.Group{Origin: origin}
+		}
+	}
+	if rows.Err() == nil && len(groups) == 0 && len(g.Bodies) > 0 {
+		return nil, damaged("the log of %s has no signature up to position %d", origin, after)
+	}
+	return groups, rows.Err()
+}
+
+func damaged(format string, args ...any) error { return Damaged(fmt.Errorf(format, args...)) }
+
+// Damaged marks an error as a flaw in what is stored.
+func Damaged(err error) error {
+	return &MismatchError{Reason: "DamagedLog", Message: "the stored ledger is damaged: " + err.Error()}
+}

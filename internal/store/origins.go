@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+// ErrUnknownOrigin means that no origin of this name has ever joined the ledger.
+var ErrUnknownOrigin = errors.New("no such origin")
+
+type originRow struct {
+	ID        uint32
+	LedgerID  uint32
+	Name      string
+	PublicKey []byte
+	Epoch     uint64
+	Pod       string
+	Address   string
+	Failovers []byte // JSON
+}
+
+func (originRow) TableName() string { return "origins" }
+
+func (l *Ledger) origin(ctx context.Context, name string) (originRow, error) {
+	if row, ok := l.known.Load(name); ok {
+		return row.(originRow), nil
+	}
+	var row originRow
+	err := l.orm(ctx).Where("ledger_id = ? AND name = ?", l.id, name).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return row, fmt.Errorf("%w: %.64q", ErrUnknownOrigin, name)
+	}
+	if err == nil {
+		l.known.Store(name, row)
+	}
+	return row, err
+}
+
+// PublicKey returns an origin's key. Keys stay for good, also after their terminal has left.
+func (l *Ledger) PublicKey(ctx context.Context, origin string) (ed25519.PublicKey, error) {
+	row, err := l.origin(ctx, origin)
+	return row.PublicKey, err
+}
+
+// Origin is who may write a log, and how long the log is.
+type Origin struct {
+	Name     string
+	Epoch    uint64
+	Pod      string
+	Address  string
+	Position uint64
+}
+
+// Origins returns every origin that the ledger has had.
+func (l *Ledger) Origins(ctx context.Context) ([]Origin, error) {
+	var origins []Origin
+	err := l.orm(ctx).Raw(`
+		SELECT name, epoch, pod, address,
+		  COALESCE((SELECT position FROM entries WHERE origin_id = o.id ORDER BY position DESC LIMIT 1), 0) AS position
+		FROM origins o WHERE ledger_id = ?`, l.id).Scan(&origins).Error
+	return origins, err
+}
+
+// Epoch returns this origin's current epoch.
+func (l *Ledger) Epoch(ctx context.Context) (uint64, error) {
+	var row originRow
+	err := l.orm(ctx).Select("epoch").Take(&row, l.self.ID).Error
+	return row.Epoch, err
+}
+
+const keptFailovers = 10
+
+// Promote begins a new epoch, and so raises the fence: it waits for an append
+// that is running, and after it no append of an earlier epoch can commit. Read
+// the log's tail next. It returns the epoch, and the latest failovers.
+func (l *Ledger) Promote(ctx context.Context, pod, address, reason string, now time.Time) (uint64, []control.Failover, error) {
+	var row originRow
+	if err := l.orm(ctx).Take(&row, l.self.ID).Error; err != nil {
+		return 0, nil, err
+	}
+	var failovers []control.Failover
+	if err := json.Unmarshal(row.Failovers, &failovers); err != nil {
+		failovers = nil // a damaged history must not keep the origin from having an active
+	}
+	epoch := row.Epoch + 1
+	if row.Epoch > 0 {
+		failovers = append(failovers, control.Failover{Epoch: epoch, Time: now.UTC(), From: row.Pod, To: pod, Reason: reason})
+		failovers = failovers[max(0, len(failovers)-keptFailovers):]
+	}
+	history, err := json.Marshal(failovers)
+	if err != nil {
+		return 0, nil, err
+	}
+	// Naming the old epoch means that a statement that was held up can't depose whoever came since.
+	result := l.orm(ctx).Model(&originRow{}).Where("id = ? AND epoch = ?", row.ID, row.Epoch).
+		Updates(map[string]any{"epoch": epoch, "pod": pod, "address": address, "failovers": history})
+	if result.Error == nil && result.RowsAffected == 0 {
+		return 0, nil, ErrFenced
+	}
+	return epoch, failovers, result.Error
+}
