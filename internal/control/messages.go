@@ -11,6 +11,9 @@ type Check struct {
 	Message string `json:"message"`
 }
 
+// ReasonStarting is the reason of a Check that has had no time to pass or fail.
+const ReasonStarting = "Starting"
+
 // Status is what a pod says of itself. It answers from the moment it starts,
 // before it is ready and also while MySQL is out of reach.
 type Status struct {

@@ -16,6 +16,7 @@ const (
 	Invalid      Class = 400
 	Unauthorized Class = 401
 	NotFound     Class = 404
+	WrongMethod  Class = 405
 	Conflict     Class = 409
 	TooLarge     Class = 413
 	Misdirected  Class = 421 // this pod is not the active; it did nothing, and another pod can

@@ -87,7 +87,7 @@ func (s *State) edges(r *journal.Record) dag.Edges[*Transaction] {
 
 func (s *State) insert(tx *Transaction, now time.Time) {
 	n, growth := s.graph.Insert(tx, tx.identity(), s.edges(&tx.Record))
-	s.nodes[tx.Record.Ref] = n
+	s.hold(n)
 	if tx.Confirmed() {
 		s.counts.Registered++
 	} else {
@@ -98,6 +98,13 @@ func (s *State) insert(tx *Transaction, now time.Time) {
 	}
 	for _, saturated := range growth.Saturated {
 		s.prune(saturated, now)
+	}
+}
+
+func (s *State) hold(n *node) {
+	s.nodes[n.Value.Record.Ref] = n
+	if n.Value.Record.Kind == journal.Register && !n.Value.Confirmed() {
+		s.unconfirmed[n] = true
 	}
 }
 
@@ -120,6 +127,7 @@ func (s *State) confirm(e *journal.Entry, now time.Time) {
 		tx.due = nil
 	}
 	if tx.identity() {
+		delete(s.unconfirmed, n)
 		s.counts.Registered++
 		return
 	}

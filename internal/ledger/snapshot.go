@@ -70,7 +70,7 @@ func Restore(config Config, data []byte) (*State, error) {
 	for _, n := range saved.Nodes {
 		tx := s.adopt(n.Transaction)
 		restored := s.graph.Restore(tx, tx.identity(), s.edges(&tx.Record), n.Standing)
-		s.nodes[tx.Record.Ref] = restored
+		s.hold(restored)
 		if s.graph.Ripe(restored) {
 			s.noteRipe(tx)
 		}

@@ -34,6 +34,9 @@ type State struct {
 	// due is the cloud's work: transactions that are ripe and not yet confirmed, oldest first.
 	due *list.List
 
+	// unconfirmed holds the registrations that wait for their weight.
+	unconfirmed map[*node]bool
+
 	devices  devices
 	requests window
 }
@@ -66,14 +69,23 @@ func empty(config Config) *State {
 		nodes:   map[journal.Ref]*node{},
 		due:     list.New(),
 		devices: newDevices(),
+
+		unconfirmed: map[*node]bool{},
 	}
 }
 
-// New returns the state before any entry: the two genesis transactions.
+// Genesis returns the two transactions that every ledger begins with.
+func Genesis() []journal.Entry {
+	return []journal.Entry{
+		journal.NewEntry(journal.Record{Ref: journal.Ref{Position: 1}, Kind: journal.Genesis}),
+		journal.NewEntry(journal.Record{Ref: journal.Ref{Position: 2}, Kind: journal.Genesis}),
+	}
+}
+
+// New returns the state before any entry.
 func New(config Config) *State {
 	s := empty(config)
-	for position := range uint64(2) {
-		e := journal.NewEntry(journal.Record{Ref: journal.Ref{Position: position + 1}, Kind: journal.Genesis})
+	for _, e := range Genesis() {
 		s.nodes[e.Ref], _ = s.graph.Insert(NewTransaction(e, nil), true, dag.Edges[*Transaction]{})
 		s.counts.Genesis++
 	}
@@ -190,3 +202,12 @@ func (s *State) DeviceCount(origin string) int {
 // DeviceChanges grows whenever a device changes in anything but its count of
 // readings. It is local to this State.
 func (s *State) DeviceChanges() uint64 { return s.devices.changes }
+
+// RegistrationProgress grows whenever a registration is confirmed, or one that isn't gains weight.
+func (s *State) RegistrationProgress() uint64 {
+	progress := s.counts.Registered * uint64(s.config.Thresholds.Saturation()+1)
+	for n := range s.unconfirmed {
+		progress += uint64(n.Weight())
+	}
+	return progress
+}

@@ -1,0 +1,117 @@
+package cache
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/go-redis/redis/v8"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+const redisTimeout = 500 * time.Millisecond
+
+// shared is the second level, and the channel for notices. While Redis is known
+// to be sick it is not called at all, so it slows no request.
+type shared struct {
+	client  *redis.Client
+	prefix  string
+	horizon *horizon
+	log     *slog.Logger
+	health  atomic.Pointer[control.Check]
+	outbox  outbox
+}
+
+func newShared(config Config, h *horizon) *shared {
+	s := &shared{prefix: config.Prefix, horizon: h, log: config.Log, outbox: newOutbox(), client: redis.NewClient(&redis.Options{
+		Addr: config.Address, Password: config.Password, TLSConfig: config.TLS,
+		DialTimeout: time.Second, ReadTimeout: redisTimeout, WriteTimeout: redisTimeout, PoolTimeout: redisTimeout,
+		PoolSize: 16, MaxRetries: -1,
+	})}
+	s.health.Store(&control.Check{Reason: control.ReasonStarting, Message: "connecting to Redis at " + config.Address})
+	return s
+}
+
+// Health says whether Redis works.
+func (c *Cache) Health() control.Check { return *c.shared.health.Load() }
+
+func (s *shared) up() bool { return s.health.Load().OK }
+
+func (s *shared) note(err error) {
+	at := "Redis at " + s.client.Options().Addr
+	check := control.Check{OK: true, Reason: "Connected", Message: at + " answers"}
+	if err != nil {
+		check = control.Check{Reason: "Unreachable", Message: at + " doesn't answer; queries are answered without it"}
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		check.Reason, check.Message = "TLSFailed", fmt.Sprintf("%s: %v", at, err)
+	}
+	if refusal, ok := errors.AsType[redis.Error](err); ok {
+		check.Reason, check.Message = "CacheError", fmt.Sprintf("%s: %v", at, refusal)
+		if text := refusal.Error(); strings.Contains(text, "AUTH") || strings.HasPrefix(text, "WRONGPASS") {
+			check.Reason, check.Message = "AccessDenied", at+" denied access: check the password"
+		}
+	}
+	if old := s.health.Swap(&check); old.Reason != check.Reason && err != nil {
+		s.log.Warn("Redis fails", "error", err)
+	}
+}
+
+func (s *shared) key(key string) string {
+	digest := sha256.Sum256([]byte(key))
+	return fmt.Sprintf("%s:view:%x", s.prefix, digest[:16])
+}
+
+func (s *shared) channel() string { return s.prefix + ":notices" }
+
+// call runs one command, unless Redis is sick. A command that fails says that it is, until it next answers a ping.
+func (s *shared) call(ctx context.Context, command func(context.Context) error) {
+	if !s.up() {
+		return
+	}
+	if err := command(context.WithoutCancel(ctx)); err != nil && !errors.Is(err, redis.Nil) {
+		s.note(err)
+	}
+}
+
+func (s *shared) get(ctx context.Context, key string) *Value {
+	var data []byte
+	s.call(ctx, func(ctx context.Context) (err error) {
+		data, err = s.client.Get(ctx, s.key(key)).Bytes()
+		return err
+	})
+	v := new(Value)
+	if cbor.Unmarshal(data, v) != nil {
+		return nil
+	}
+	return v
+}
+
+// set may put an older value over a newer one. That costs a load, and no more: whoever reads it judges it.
+func (s *shared) set(ctx context.Context, key string, v *Value, ttl time.Duration) {
+	s.call(ctx, func(ctx context.Context) error {
+		data, err := cbor.Marshal(v)
+		if err != nil {
+			return err
+		}
+		return s.client.Set(ctx, s.key(key), data, ttl).Err()
+	})
+}
+
+func (s *shared) publish(ctx context.Context, n notice) {
+	s.call(ctx, func(ctx context.Context) error {
+		data, err := cbor.Marshal(n)
+		if err != nil {
+			return err
+		}
+		return s.client.Publish(ctx, s.channel(), data).Err()
+	})
+}

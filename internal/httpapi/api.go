@@ -1,0 +1,109 @@
+// Package httpapi is the public HTTP API. It translates requests into queries
+// and writes, and their answers into responses, and holds no rules of its own.
+package httpapi
+
+import (
+	"crypto/subtle"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/intake"
+	"github.com/fusionsim/fusionsim/internal/view"
+)
+
+// Access says what needs no token.
+type Access struct{ Read, Write bool }
+
+// API serves the routes under /api, and their OpenAPI description.
+type API struct {
+	Views     *view.Service
+	Writes    *intake.Service
+	Token     string
+	Anonymous func() Access
+	// Answered is told where each read's answer came from.
+	Answered func(cache.Level)
+}
+
+// handler returns an error only before it has written anything.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// Handler returns the routes.
+func (a *API) Handler() (http.Handler, error) {
+	mux := http.NewServeMux()
+	routes := a.routes()
+	methods := map[string][]string{}
+	for _, route := range routes {
+		mux.Handle(route.method+" "+route.path, a.guard(route.serve))
+		methods[route.path] = append(methods[route.path], route.method)
+	}
+	for path, allowed := range methods {
+		mux.Handle(path, a.guard(func(w http.ResponseWriter, r *http.Request) error {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			return fault.New(fault.WrongMethod, "method_not_allowed", "%s takes %s, not %s", path, strings.Join(allowed, " or "), r.Method)
+		}))
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		Refuse(w, fault.New(fault.NotFound, "route_not_found", "there is no route %.200q; /openapi.json lists them", r.URL.Path))
+	})
+
+	description, err := describe(routes)
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { respond(w, http.StatusOK, description) })
+	return mux, err
+}
+
+// guard checks the token, and turns an error into a response.
+func (a *API) guard(serve handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := a.authorize(r)
+		if err == nil {
+			err = serve(w, r)
+		}
+		if err != nil {
+			Refuse(w, err)
+		}
+	})
+}
+
+func (a *API) authorize(r *http.Request) error {
+	open := a.Anonymous()
+	if open.Write || open.Read && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		return nil
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch {
+	case !strings.EqualFold(scheme, "Bearer"):
+		return fault.New(fault.Unauthorized, "unauthorized", "this request needs the header Authorization: Bearer TOKEN, with the key token of the ledger's Secret")
+	case subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(a.Token)) != 1:
+		return fault.New(fault.Unauthorized, "unauthorized", "the bearer token is not this ledger's")
+	}
+	return nil
+}
+
+// Refuse answers with an error.
+func Refuse(w http.ResponseWriter, err error) {
+	f := fault.From(err)
+	if f.Class == fault.Unavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	if f.Class == fault.Unauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	body, _ := view.Encode(view.Envelope[any]{Code: int(f.Class) * 100, Message: f.Reason, Detail: f.Detail}) // holds only text
+	respond(w, int(f.Class), body)
+}
+
+// Header values that every response shares.
+var (
+	jsonType = []string{"application/json"}
+	noSniff  = []string{"nosniff"}
+)
+
+func respond(w http.ResponseWriter, status int, body []byte) {
+	h := w.Header()
+	h["Content-Type"], h["X-Content-Type-Options"], h["Content-Length"] = jsonType, noSniff, []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only if the client has gone
+}

@@ -1,0 +1,73 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/url"
+	"reflect"
+
+	"github.com/fusionsim/fusionsim/internal/intake"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/view"
+)
+
+// route is one operation: how it is served, and how it is described.
+type route struct {
+	method, path string
+	summary      string
+	query        []string     // the names of its query parameters
+	request      reflect.Type // nil if it takes no body
+	response     reflect.Type
+	serve        handler
+}
+
+func (a *API) routes() []route {
+	return []route{
+		get[view.Health](a, "/api/health", "Every origin in numbers", view.HealthView, nil),
+		get[view.Topology](a, "/api/topology", "Every origin, and the devices", view.TopologyView, page, "limit", "cursor"),
+		get[view.CloudLedger](a, "/api/cloud/ledger", "The cloud's newest transactions", view.CloudLedgerView, page, "limit", "cursor"),
+		get[[]view.Fusion](a, "/api/fusions", "The terminals, by name", view.FusionsView, nil),
+		get[view.TerminalLedger](a, "/api/fusions/{terminal}/ledger", "A terminal's newest transactions", view.TerminalLedgerView,
+			func(q *view.Query, r *http.Request, params url.Values) error {
+				q.Terminal = r.PathValue("terminal")
+				return page(q, r, params)
+			}, "limit", "cursor"),
+		get[[]view.Device](a, "/api/devices", "The devices, by GUID", view.DevicesView, deviceFilter, "type", "keyword", "terminal", "limit", "cursor"),
+		get[[]view.Transaction](a, "/api/devices/{guid}/telemetry", "A device's readings, from the archive", view.ReadingsView,
+			func(q *view.Query, r *http.Request, params url.Values) error {
+				guid, err := registry.ParseGUID(r.PathValue("guid"))
+				if q.Subject = guid.String(); err != nil {
+					return err
+				}
+				return page(q, r, params)
+			}, "limit", "cursor"),
+		get[view.Transaction](a, "/api/transactions/{tx_id}", "A transaction with its payload, pruned or not", view.TransactionView,
+			func(q *view.Query, r *http.Request, _ url.Values) error {
+				id, err := view.ParseID(r.PathValue("tx_id"))
+				q.Subject = id.String()
+				return err
+			}),
+
+		post[view.Registered]("/api/fusions/{terminal}/devices/register", "Register a device",
+			func(r *http.Request, key string, body intake.RegisterRequest) (intake.Answer, error) {
+				return a.Writes.Register(r.Context(), r.PathValue("terminal"), key, body)
+			}),
+		post[view.Recorded]("/api/fusions/{terminal}/devices/{guid}/telemetry", "Record a reading",
+			func(r *http.Request, key string, body intake.ReadingRequest) (intake.Answer, error) {
+				return a.Writes.Record(r.Context(), r.PathValue("terminal"), r.PathValue("guid"), key, body)
+			}),
+	}
+}
+
+func page(q *view.Query, _ *http.Request, params url.Values) error {
+	return q.ParsePage(params.Get("limit"), params.Get("cursor"))
+}
+
+func deviceFilter(q *view.Query, r *http.Request, params url.Values) (err error) {
+	q.Terminal, q.Keyword = params.Get("terminal"), params.Get("keyword")
+	if name := params.Get("type"); name != "" {
+		if q.Type, err = registry.ParseType(name); err != nil {
+			return err
+		}
+	}
+	return page(q, r, params)
+}

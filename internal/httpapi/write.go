@@ -1,0 +1,41 @@
+package httpapi
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/intake"
+	"github.com/fusionsim/fusionsim/internal/view"
+)
+
+const headerKey = "Idempotency-Key"
+
+// post makes the route of a write that takes a Body, and whose data is a Data.
+// The body is JSON whatever its Content-Type says, so that a plain `curl -d` works.
+func post[Data, Body any](path, summary string, write func(r *http.Request, key string, body Body) (intake.Answer, error)) route {
+	return route{
+		method: http.MethodPost, path: path, summary: summary, request: reflect.TypeFor[Body](), response: reflect.TypeFor[view.Envelope[Data]](),
+		serve: func(w http.ResponseWriter, r *http.Request) error {
+			raw, err := io.ReadAll(http.MaxBytesReader(w, r.Body, intake.MaxBody))
+			if _, over := errors.AsType[*http.MaxBytesError](err); over {
+				return intake.TooLarge()
+			} else if err != nil {
+				return fault.New(fault.Invalid, "invalid_body", "the body can't be read: %v", err)
+			}
+			var body Body
+			if err := intake.Decode(raw, &body); err != nil {
+				return err
+			}
+			answer, err := write(r, r.Header.Get(headerKey), body)
+			if err != nil {
+				return err
+			}
+			w.Header().Set(headerVersion, answer.Version.String())
+			respond(w, http.StatusOK, answer.Body)
+			return nil
+		},
+	}
+}

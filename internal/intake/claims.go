@@ -1,0 +1,110 @@
+package intake
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+func registrationOf(c control.Claim) (origin.Registration, error) {
+	if c.HeartbeatInterval <= 0 || c.TTL <= 0 || c.TelemetryInterval <= 0 {
+		return origin.Registration{}, fault.New(fault.Invalid, "invalid_call", "the claim of %s needs its intervals and its TTL", c.Name)
+	}
+	request := RegisterRequest{DeviceName: c.Name, AutoConfirm: &c.AutoConfirm, Type: c.Type, Class: c.Class, Identity: c.Identity}
+	request.Info, _ = json.Marshal(c.Info) // a map of strings always encodes
+	r, err := request.parse()
+	if err != nil {
+		return r, err
+	}
+	r.Profile.Simulation = registry.Simulation{
+		Revision: c.Revision, Suspend: c.Suspend, Heartbeat: c.HeartbeatInterval, TTL: c.TTL, Lease: c.Lease, Interval: c.TelemetryInterval,
+	}
+	if c.Seed != nil {
+		r.Profile.Simulation.Seed, r.Profile.Simulation.Seeded = *c.Seed, true
+	}
+	return r, nil
+}
+
+func claimed(t *origin.Term, name string) (d ledger.Device, ok bool) {
+	t.Read(func(s *ledger.State) { d, ok = s.DeviceByClaim(name) })
+	return d, ok
+}
+
+// claim makes the log agree with a Device.
+func (s *Service) claim(ctx context.Context, t *origin.Term, c control.Claim) (state control.ClaimState, err error) {
+	r, err := registrationOf(c)
+	if err != nil {
+		return state, err
+	}
+	d, ok := claimed(t, c.Name)
+	if ok && d.Profile.Identity != r.Profile.Identity { // the Device was made again, as another
+		if _, err := s.release(ctx, t, control.Release{Name: c.Name, GUID: d.GUID.String()}); err != nil {
+			return state, err
+		}
+		ok = false
+	}
+	if !ok {
+		_, err = t.Register(ctx, r, journal.Request{})
+	} else if *d.Profile != *r.Profile {
+		_, err = t.Submit(ledger.Write{Kind: journal.Update, Device: d.GUID, Profile: r.Profile}).Wait(ctx)
+	}
+	if err != nil {
+		return state, err
+	}
+	t.Read(func(s *ledger.State) {
+		if d, ok = s.DeviceByClaim(c.Name); ok {
+			state = claimState(s, d)
+		}
+	})
+	if !ok {
+		return state, fault.New(fault.Unavailable, "device_changed", "Device %s was retired while it registered; try again", c.Name)
+	}
+	return state, nil
+}
+
+func (s *Service) release(ctx context.Context, t *origin.Term, r control.Release) (none struct{}, err error) {
+	if d, ok := claimed(t, r.Name); ok && d.GUID.String() == r.GUID {
+		_, err = t.Submit(ledger.Write{Kind: journal.Retire, Device: d.GUID}).Wait(ctx)
+	}
+	if fault.Is(err, fault.NotFound) { // another call was first
+		return none, nil
+	}
+	return none, err
+}
+
+func claimState(s *ledger.State, d ledger.Device) control.ClaimState {
+	state := control.ClaimState{
+		Name: d.Profile.Name, Revision: d.Profile.Simulation.Revision, GUID: d.GUID.String(), RegistrationTx: d.Registration.ID.String(),
+		Threshold: s.Config().Thresholds.Register, Online: d.Online,
+	}
+	registration, weight, _ := s.Transaction(d.Registration.Ref) // registrations are never pruned
+	if state.Confirmed = registration.Confirmed(); !state.Confirmed {
+		state.Weight = min(weight, state.Threshold)
+	}
+	return state
+}
+
+func listClaims(_ context.Context, t *origin.Term, q control.ClaimsQuery) (claims control.Claims, _ error) {
+	t.Read(func(s *ledger.State) {
+		claims.Version = fmt.Sprint(t.Epoch, s.DeviceChanges(), s.RegistrationProgress())
+		if claims.Unchanged = claims.Version == q.Version; claims.Unchanged {
+			return
+		}
+		for d := range s.Devices() {
+			if d.Terminal() == s.Config().Self && d.Profile.Claimed() {
+				claims.Devices = append(claims.Devices, claimState(s, d))
+			}
+		}
+	})
+	slices.SortFunc(claims.Devices, func(a, b control.ClaimState) int { return strings.Compare(a.Name, b.Name) })
+	return claims, nil
+}

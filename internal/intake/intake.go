@@ -1,0 +1,119 @@
+// Package intake is where writes enter, by whichever way they came. It checks
+// them, carries them to the active that owns them, and there turns them into
+// entries, invalidations and answers.
+package intake
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/peer"
+	"github.com/fusionsim/fusionsim/internal/view"
+)
+
+// MaxKey is the longest idempotency key, in bytes.
+const MaxKey = 255
+
+// Answer is a write's finished response.
+type Answer struct {
+	Body    []byte        `json:"body"`
+	Version journal.Ref   `json:"version"`
+	Topics  []cache.Topic `json:"topics"` // what the write has changed
+}
+
+// Service takes any write on any pod.
+type Service struct {
+	origin    *origin.Origin
+	authority view.Authority
+	cache     *cache.Cache
+	settings  func() *view.Settings
+
+	register route[origin.Registration]
+	record   route[reading]
+}
+
+// NewService returns a service, and offers this pod's part to the ledger's other pods and to the operator.
+func NewService(network *peer.Network, o *origin.Origin, c *cache.Cache, settings func() *view.Settings) *Service {
+	s := &Service{origin: o, authority: view.Authority{Origin: o}, cache: c, settings: settings}
+	s.register = newRoute(s, network, "/peer/register", s.registerHere)
+	s.record = newRoute(s, network, "/peer/record", s.recordHere)
+	peer.Handle(network, control.ClaimDevice, onActive(o, s.claim))
+	peer.Handle(network, control.ReleaseDevice, onActive(o, s.release))
+	peer.Handle(network, control.ListClaims, onActive(o, listClaims))
+	return s
+}
+
+// onActive runs a handler in the current term.
+func onActive[In, Out any](o *origin.Origin, serve func(context.Context, *origin.Term, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (out Out, err error) {
+		t, err := o.Term()
+		if err != nil {
+			return out, err
+		}
+		return serve(ctx, t, in)
+	}
+}
+
+// keyed is a write on its way to the active.
+type keyed[W any] struct {
+	Write   W               `json:"write"`
+	Request journal.Request `json:"request"`
+}
+
+// route carries one kind of write to a terminal. The key may be empty.
+type route[W any] func(ctx context.Context, terminal, key string, write W) (Answer, error)
+
+// outcome is what a handler on the active has done.
+type outcome struct {
+	data    any
+	version journal.Ref
+	topics  []cache.Topic
+}
+
+func newRoute[W any](s *Service, network *peer.Network, method control.Method[keyed[W], Answer],
+	here func(context.Context, *origin.Term, W, journal.Request) (outcome, error),
+) route[W] {
+	remote := peer.Handle(network, method, onActive(s.origin, func(ctx context.Context, t *origin.Term, k keyed[W]) (Answer, error) {
+		done, err := here(ctx, t, k.Write, k.Request)
+		if err != nil {
+			return Answer{}, err
+		}
+		s.cache.Invalidate(ctx, done.version, done.topics...)
+		body, err := view.OK(done.data)
+		return Answer{Body: body, Version: done.version, Topics: done.topics}, err
+	}))
+
+	return func(ctx context.Context, terminal, key string, write W) (Answer, error) {
+		if err := s.settings().CheckTerminal(terminal); err != nil {
+			return Answer{}, err
+		}
+		if len(key) > MaxKey {
+			return Answer{}, fault.New(fault.Invalid, "invalid_idempotency_key", "the idempotency key has more than %d bytes", MaxKey)
+		}
+		request, err := requestOf(key, write)
+		if err != nil {
+			return Answer{}, err
+		}
+		answer, err := remote(ctx, terminal, keyed[W]{Write: write, Request: request})
+		if err == nil {
+			s.cache.Saw(answer.Version, answer.Topics...)
+		}
+		return answer, err
+	}
+}
+
+// requestOf identifies a write. One that has no key is given one, since it is
+// repeated whenever a failover or a broken connection hides its outcome.
+func requestOf(key string, write any) (journal.Request, error) {
+	if key == "" {
+		key = rand.Text()
+	}
+	content, err := json.Marshal(write)
+	return journal.NewRequest(key, content), err
+}

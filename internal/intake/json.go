@@ -1,0 +1,98 @@
+package intake
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
+)
+
+// Limits on what a client sends.
+const (
+	MaxBody  = 64 << 10
+	MaxDepth = 32
+)
+
+// TooLarge is the fault for a body of more than MaxBody.
+func TooLarge() error {
+	return fault.New(fault.TooLarge, "body_too_large", "the body has more than %d bytes", MaxBody)
+}
+
+// Decode reads the body of a request or a message. An empty one is an empty object, and unknown fields are ignored.
+func Decode(body []byte, into any) error {
+	if len(body) > MaxBody {
+		return TooLarge()
+	}
+	if !utf8.Valid(body) {
+		return fault.New(fault.Invalid, "invalid_json", "the body is not UTF-8 text")
+	}
+	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(body, into)
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if e.Field == "" {
+			return fault.New(fault.Invalid, "invalid_json", "the body must be a JSON object, not %s", e.Value)
+		}
+		return fault.New(fault.Invalid, "invalid_field", "%s must be %s, not %.40s", e.Field, kindName(e.Type), e.Value)
+	}
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fault.New(fault.Invalid, "invalid_json", "the body is not JSON: %v, at byte %d", e, e.Offset)
+	}
+	return err
+}
+
+func kindName(t reflect.Type) string {
+	switch t.Kind() { //nolint:exhaustive // the kinds that requests have
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	}
+	return "a whole number, 0 or more"
+}
+
+// object returns a field's JSON object without the space between its tokens, and otherwise as it was sent. It is nil if the field is absent.
+func object(field string, raw json.RawMessage) ([]byte, error) {
+	if len(raw) == 0 || string(raw) == "null" {
+		return nil, nil
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, raw); err != nil || compact.Bytes()[0] != '{' {
+		return nil, fault.New(fault.Invalid, "invalid_field", "%s must be a JSON object", field)
+	}
+	if tooDeep(compact.Bytes()) {
+		return nil, fault.New(fault.Invalid, "invalid_field", "%s is nested more than %d deep", field, MaxDepth)
+	}
+	return compact.Bytes(), nil
+}
+
+func tooDeep(valid []byte) bool {
+	if bytes.Count(valid, []byte("{"))+bytes.Count(valid, []byte("[")) <= MaxDepth {
+		return false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(valid))
+	decoder.UseNumber()
+	for depth := 0; depth <= MaxDepth; {
+		token, err := decoder.Token()
+		if err != nil {
+			return false
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+	}
+	return true
+}

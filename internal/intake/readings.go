@@ -1,0 +1,90 @@
+package intake
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/simulator"
+	"github.com/fusionsim/fusionsim/internal/view"
+)
+
+// ReadingRequest is the body of a reading, over HTTP and MQTT alike.
+type ReadingRequest struct {
+	Data     json.RawMessage `json:"dataPayload,omitempty" doc:"any object; by default, one simulated reading"`
+	Sequence *uint64         `json:"sequence,omitempty" doc:"the sender's number for this reading; the same number with the same data is recorded once"`
+}
+
+type reading struct {
+	Device  registry.GUID `json:"device"`
+	Payload []byte        `json:"payload"` // nil for a simulated one
+}
+
+// parse returns the reading, and the idempotency key that its sequence number makes, if it has one.
+// The key covers the data too, so a device that counts from 1 again loses nothing new.
+func (r ReadingRequest) parse(guid string) (_ reading, key string, err error) {
+	device, err := registry.ParseGUID(guid)
+	if err != nil {
+		return reading{}, "", err
+	}
+	payload, err := object("dataPayload", r.Data)
+	if r.Sequence != nil {
+		digest := sha256.Sum256(registry.SignedBytes(device, *r.Sequence, payload))
+		key = string(digest[:])
+	}
+	return reading{Device: device, Payload: payload}, key, err
+}
+
+func (r reading) write(request journal.Request) ledger.Write {
+	return ledger.Write{Kind: journal.Reading, Device: r.Device, Payload: r.Payload, Measure: simulator.Measure, Request: request}
+}
+
+// Record records a device's reading at its terminal.
+func (s *Service) Record(ctx context.Context, terminal, guid, key string, r ReadingRequest) (Answer, error) {
+	parsed, sequenceKey, err := r.parse(guid)
+	if err != nil {
+		return Answer{}, err
+	}
+	if key == "" {
+		key = sequenceKey
+	}
+	return s.record(ctx, terminal, key, parsed)
+}
+
+func (s *Service) recordHere(ctx context.Context, t *origin.Term, r reading, request journal.Request) (outcome, error) {
+	topics := []cache.Topic{view.LedgerTopic}
+	t.Read(func(state *ledger.State) {
+		if d, _ := state.Device(r.Device); !d.Online { // the reading brings it back
+			topics = append(topics, view.DevicesTopic)
+		}
+	})
+	receipt, err := t.Submit(r.write(request)).Wait(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	written, tx, err := s.authority.Receipt(ctx, t, receipt)
+	return outcome{data: view.Recorded{Written: written, BusinessTx: tx}, version: receipt.Ref, topics: topics}, err
+}
+
+// Message turns a message from a broker into a write, which can be submitted again and again and takes effect once.
+func Message(guid string, body []byte) (ledger.Write, error) {
+	var r ReadingRequest
+	if err := Decode(body, &r); err != nil {
+		return ledger.Write{}, err
+	}
+	parsed, key, err := r.parse(guid)
+	if err != nil {
+		return ledger.Write{}, err
+	}
+	if parsed.Payload == nil {
+		return ledger.Write{}, fault.New(fault.Invalid, "invalid_field", "the message has no dataPayload")
+	}
+	request, err := requestOf(key, parsed)
+	return parsed.write(request), err
+}

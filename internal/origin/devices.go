@@ -1,0 +1,103 @@
+package origin
+
+import (
+	"context"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/pace"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/store"
+)
+
+// Registration asks for a device to be registered at this terminal.
+type Registration struct {
+	Profile     *registry.Profile
+	Class       registry.Class
+	AutoConfirm bool
+}
+
+// Register gives an identity its GUID, and returns the receipt of its
+// registration. Repeating it changes nothing, and completes what a crash left
+// half done: MySQL's row reserves the GUID, and the log entry registers it.
+func (t *Term) Register(ctx context.Context, r Registration, request journal.Request) (Receipt, error) {
+	w := ledger.Write{Kind: journal.Register, Profile: r.Profile, AutoConfirm: r.AutoConfirm, Request: request}
+	var known ledger.Device
+	var ok bool
+	t.Read(func(s *ledger.State) { known, ok = s.DeviceByIdentity(r.Profile.Identity) })
+	if ok && !t.vacated(known) {
+		// The draft tells a repetition from a rival.
+		w.Device, w.Generation = known.GUID, known.Generation
+		return t.Submit(w).Wait(ctx)
+	}
+
+	reservation, err := t.reserve(ctx, r, known)
+	if err != nil {
+		return Receipt{}, err
+	}
+	w.Device, w.Generation = reservation.GUID, reservation.Generation
+	return t.Submit(w).Wait(ctx)
+}
+
+// vacated reports whether a device's identity is free to be registered again.
+// A terminal that has left the ledger can't retire its devices itself.
+func (t *Term) vacated(d ledger.Device) bool { return d.Retired || t.left(d.Terminal()) }
+
+func (t *Term) left(terminal string) bool {
+	return terminal != t.origin.Name && !t.origin.IsMember(terminal)
+}
+
+// reserve wins the identity's next generation in MySQL, which decides between terminals that race for it.
+func (t *Term) reserve(ctx context.Context, r Registration, known ledger.Device) (store.Reservation, error) {
+	o := t.origin
+	if err := o.writeFailure.Load(); err != nil {
+		return store.Reservation{}, o.Unavailable(*err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, appendTimeout)
+	defer cancel()
+	reservation, err := o.Store.Reserve(ctx, r.Profile.Identity, r.Class)
+	if err == nil && (reservation.Generation == known.Generation || t.left(reservation.Terminal)) {
+		reservation, err = o.Store.Succeed(ctx, reservation)
+	}
+	switch {
+	case err != nil:
+		return reservation, o.Unavailable(err)
+	case reservation.Terminal != o.Name:
+		return reservation, fault.New(fault.Conflict, "identity_taken", "identity %q belongs to terminal %s, with GUID %s",
+			r.Profile.Identity, reservation.Terminal, reservation.GUID)
+	}
+	return reservation, nil
+}
+
+// JudgeLiveness is a terminal's duty: it records that a device is offline once
+// it has been silent for its TTL. The verdict is an entry, so every pod has it.
+func JudgeLiveness(ctx context.Context, t *Term) {
+	for pace.Sleep(ctx, 250*time.Millisecond) {
+		var last *Ticket
+		for _, device := range t.lapsed() {
+			last = t.Submit(ledger.Write{Kind: journal.Offline, Device: device})
+		}
+		if last != nil {
+			_, _ = last.Wait(ctx) // a verdict that failed is given again
+		}
+	}
+}
+
+func (t *Term) lapsed() (devices []registry.GUID) {
+	t.Read(func(s *ledger.State) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.refusal != nil {
+			return // no reading is being taken, so silence says nothing
+		}
+		t.liveness.Advance(time.Now())
+		for d := range s.Devices() {
+			if d.Online && d.Terminal() == t.origin.Name && t.liveness.Lapsed(d.GUID, d.Profile.TTL()) {
+				devices = append(devices, d.GUID)
+			}
+		}
+	})
+	return devices
+}

@@ -1,0 +1,145 @@
+package origin
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/store"
+)
+
+// maxQueue bounds the writes that wait for a group.
+const maxQueue = 8192
+
+// Term is one stretch of being the active, under one epoch.
+type Term struct {
+	Epoch     uint64
+	Failovers []control.Failover // the latest, up to the one that began this term
+
+	origin *Origin
+	ctx    context.Context
+	end    context.CancelCauseFunc
+
+	mu        sync.Mutex
+	queue     []*Ticket
+	refusal   error // why writes are not being taken, if they aren't
+	liveness  *registry.Liveness
+	snapshots Snapshots
+	queued    chan struct{}
+}
+
+func newTerm(ctx context.Context, o *Origin, epoch uint64, failovers []control.Failover) *Term {
+	t := &Term{Epoch: epoch, Failovers: failovers, origin: o, liveness: registry.NewLiveness(), queued: make(chan struct{}, 1)}
+	t.ctx, t.end = context.WithCancelCause(ctx)
+	return t
+}
+
+// Done returns a channel that closes when the term ends.
+func (t *Term) Done() <-chan struct{} { return t.ctx.Done() }
+
+// Read reads the pod's state.
+func (t *Term) Read(read func(*ledger.State)) { t.origin.Replica.Read(read) }
+
+// Changed returns a channel that closes at the state's next change.
+func (t *Term) Changed() <-chan struct{} { return t.origin.Replica.Changed() }
+
+// Verify asks MySQL whether this is still the current term, and ends it if not.
+func (t *Term) Verify(ctx context.Context) error {
+	epoch, err := t.origin.Store.Epoch(ctx)
+	if err == nil && epoch != t.Epoch {
+		err = store.ErrFenced
+		t.end(err)
+	}
+	return err
+}
+
+// Receipt says where a committed write is.
+type Receipt struct {
+	journal.Ref
+	// Entry is nil if the write had been done before, and so made no entry now.
+	Entry     *journal.Entry
+	Signature []byte
+}
+
+// Ticket is a write on its way. Writes commit in the order in which they were submitted.
+type Ticket struct {
+	write   ledger.Write
+	done    chan struct{}
+	receipt Receipt
+	err     error
+}
+
+func (k *Ticket) settle(receipt Receipt, err error) {
+	k.receipt, k.err = receipt, err
+	close(k.done)
+}
+
+// Wait returns once the write is committed and applied, or has failed with a fault.
+func (k *Ticket) Wait(ctx context.Context) (Receipt, error) {
+	select {
+	case <-k.done:
+		return k.receipt, k.err
+	case <-ctx.Done():
+		return Receipt{}, ErrNotActive // the caller has given up on this pod
+	}
+}
+
+// Submit queues a write, and never blocks. Nobody has to wait for the ticket.
+func (t *Term) Submit(w ledger.Write) *Ticket {
+	k := &Ticket{write: w, done: make(chan struct{})}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.refusal != nil:
+		k.settle(Receipt{}, t.refusal)
+	case len(t.queue) >= maxQueue:
+		k.settle(Receipt{}, fault.New(fault.Unavailable, "overloaded", "%d writes are already waiting at %s", maxQueue, t.origin.Name))
+	default:
+		t.queue = append(t.queue, k)
+		select {
+		case t.queued <- struct{}{}:
+		default:
+		}
+	}
+	return k
+}
+
+// take removes the next group's worth of writes from the queue.
+func (t *Term) take() (tickets []*Ticket, more bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n, bytes := 0, 0
+	for ; n < min(len(t.queue), journal.MaxGroup) && bytes < maxGroupBytes; n++ {
+		w := &t.queue[n].write
+		if bytes += len(w.Payload); w.Profile != nil {
+			bytes += len(w.Profile.Info)
+		}
+	}
+	tickets, t.queue = t.queue[:n:n], t.queue[n:]
+	return tickets, len(t.queue) > 0
+}
+
+// refuse fails the queued writes and all that come, until it is called with nil.
+func (t *Term) refuse(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.refusal = err; err == nil {
+		return
+	}
+	for _, k := range t.queue {
+		k.settle(Receipt{}, err)
+	}
+	t.queue = nil
+}
+
+// Heard notes a sign of life from a device.
+func (t *Term) Heard(device registry.GUID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.liveness.Heard(device, time.Now())
+}

@@ -1,0 +1,96 @@
+package server
+
+import (
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/mqtt"
+	"github.com/fusionsim/fusionsim/internal/store"
+)
+
+// Config is what a pod can't change while it runs.
+type Config struct {
+	Namespace, Ledger, Origin string
+	Pod, PodIP, ListenHost    string
+	Key                       ed25519.PrivateKey
+	Token, PeerToken          string
+
+	MySQL store.Config
+	Redis cache.Config
+	MQTT  mqtt.Config // with no Broker, none
+}
+
+func (c *Config) peerAddress() string { return net.JoinHostPort(c.PodIP, strconv.Itoa(control.PeerPort)) }
+
+// environment reads variables, and gathers what is wrong with them.
+type environment struct {
+	get      func(string) string
+	problems []error
+}
+
+func (e *environment) need(name string) string {
+	value := e.get(name)
+	if value == "" {
+		e.problems = append(e.problems, fmt.Errorf("%s is not set", name))
+	}
+	return value
+}
+
+// tls trusts the certificates in a variable, or the system's if it is empty. A
+// value that holds none trusts nobody: that shows as a condition, where
+// refusing to start would show only as a crash loop.
+func (e *environment) tls(wanted bool, ca string) *tls.Config {
+	if !wanted {
+		return nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if pem := e.get(ca); pem != "" {
+		config.RootCAs = x509.NewCertPool()
+		config.RootCAs.AppendCertsFromPEM([]byte(pem))
+	}
+	return config
+}
+
+// ConfigFrom reads the environment that the operator gives a pod.
+func ConfigFrom(getenv func(string) string) (Config, error) {
+	e := environment{get: getenv}
+	c := Config{
+		Namespace: e.need(control.EnvNamespace), Ledger: e.need(control.EnvLedger), Origin: e.need(control.EnvOrigin),
+		Pod: e.need(control.EnvPod), PodIP: e.need(control.EnvPodIP), ListenHost: e.get(control.EnvListenHost),
+		Token: e.need(control.EnvToken), PeerToken: e.need(control.EnvPeerToken),
+		MySQL: store.Config{
+			Address: e.need(control.EnvMySQLAddress), Database: e.need(control.EnvMySQLDatabase),
+			User: e.need(control.EnvMySQLUser), Password: e.get(control.EnvMySQLPassword),
+			TLS: e.tls(e.get(control.EnvMySQLTLS) == "true", control.EnvMySQLCA),
+		},
+		Redis: cache.Config{
+			Address: e.need(control.EnvRedisAddress), Password: e.get(control.EnvRedisPassword),
+			TLS: e.tls(e.get(control.EnvRedisTLS) == "true", control.EnvRedisCA),
+		},
+		MQTT: mqtt.Config{
+			Broker: e.get(control.EnvMQTTBroker), Topic: e.get(control.EnvMQTTTopic),
+			User: e.get(control.EnvMQTTUser), Password: e.get(control.EnvMQTTPassword), TLS: e.tls(true, control.EnvMQTTCA),
+		},
+	}
+	c.Redis.Prefix = "fusionsim:" + c.Namespace + ":" + c.Ledger
+	c.MQTT.ClientID = c.Redis.Prefix + ":" + c.Origin
+
+	if seed, err := base64.StdEncoding.DecodeString(e.get(control.EnvKey)); err == nil && len(seed) == ed25519.SeedSize {
+		c.Key = ed25519.NewKeyFromSeed(seed)
+	} else {
+		e.problems = append(e.problems, fmt.Errorf("%s is not %d bytes in base64", control.EnvKey, ed25519.SeedSize))
+	}
+	var err error
+	if c.Redis.MemoryBytes, err = strconv.ParseUint(e.get(control.EnvMemoryBytes), 10, 64); err != nil || c.Redis.MemoryBytes == 0 {
+		e.problems = append(e.problems, fmt.Errorf("%s is not a number of bytes", control.EnvMemoryBytes))
+	}
+	return c, errors.Join(e.problems...)
+}

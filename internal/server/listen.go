@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/httpapi"
+)
+
+// connectionLife is how long a client may keep a connection. A Service balances
+// only new ones, so without this, new replicas would get no load.
+const connectionLife = 10 * time.Second
+
+type openedAt struct{}
+
+// listen opens both ports. The peer port closes when ctx ends; the public one is the caller's to shut down.
+func (s *server) listen(ctx context.Context, parts *errgroup.Group) (*http.Server, error) {
+	peers := &http.Server{Handler: s.network, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	public := &http.Server{
+		Handler: s.publicHandler(), ReadTimeout: 30 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
+			return context.WithValue(ctx, openedAt{}, time.Now())
+		},
+	}
+	for port, server := range map[int]*http.Server{control.PeerPort: peers, control.HTTPPort: public} {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(s.config.ListenHost, strconv.Itoa(port)))
+		if err != nil {
+			return nil, err
+		}
+		parts.Go(func() error {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	parts.Go(func() error { <-ctx.Done(); return peers.Close() })
+	return public, nil
+}
+
+func (s *server) publicHandler() http.Handler {
+	pod, metrics := []string{s.config.Pod}, s.metrics.handler()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["X-Pod"] = pod
+		if s.stopping.Load() || time.Since(r.Context().Value(openedAt{}).(time.Time)) > connectionLife {
+			w.Header().Set("Connection", "close")
+		}
+		// Once a pod has started, its probes ignore MySQL, Redis and the API
+		// server: restarting it, or hiding its cache, would mend none of them.
+		m := s.member.Load()
+		switch path := r.URL.Path; {
+		case path == "/metrics":
+			metrics.ServeHTTP(w, r)
+		case path != "/healthz" && m == nil:
+			httpapi.Refuse(w, fault.New(fault.Unavailable, "starting", "this pod is starting: %s", s.joining.Load().Message))
+		case path == "/readyz" && s.stopping.Load():
+			httpapi.Refuse(w, fault.New(fault.Unavailable, "stopping", "this pod is stopping"))
+		case path == "/healthz" || path == "/readyz":
+			_, _ = w.Write([]byte("ok\n")) // fails only if the client has gone
+		default:
+			m.api.ServeHTTP(w, r)
+		}
+	})
+}

@@ -1,0 +1,131 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/election"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/peer"
+	"github.com/fusionsim/fusionsim/internal/replication"
+)
+
+// standby is what a pod does while it isn't the active.
+type standby struct {
+	leading  atomic.Bool
+	follower atomic.Pointer[replication.Follower]
+}
+
+// Lead, Standbys, Following and Epoch make a member an election.Candidate.
+func (m *member) Lead(ctx context.Context, reason string, promoted func(uint64)) {
+	m.setLeading(true)
+	defer m.setLeading(false)
+	m.origin.Lead(ctx, reason, func(epoch uint64) {
+		m.network.FromRow(m.config.Origin, peer.Active{Address: m.network.Address, Epoch: epoch})
+		promoted(epoch)
+	})
+}
+
+func (m *member) Standbys() (holders []election.Holder) {
+	for _, s := range m.streams.Standbys() {
+		holders = append(holders, election.Holder{Pod: s.Pod, Address: s.Address})
+	}
+	return holders
+}
+
+func (m *member) Following() bool {
+	f := m.standby.follower.Load()
+	return f != nil && f.Connected()
+}
+
+func (m *member) Epoch() uint64 {
+	active, _, release := m.network.Find(context.Background(), m.config.Origin)
+	release()
+	return active.Epoch
+}
+
+func (m *member) setLeading(leading bool) {
+	m.standby.leading.Store(leading)
+	m.roleChanged.Notify()
+}
+
+// resign hands over if this is the active, and if not, leaves the standbys that the active can hand over to.
+func (m *member) resign() {
+	m.elector.Resign()
+	m.roleChanged.Notify()
+}
+
+func (m *member) follower(of string, scope replication.Scope) *replication.Follower {
+	return &replication.Follower{
+		Network: m.network, Pod: m.config.Pod, Origin: of, Scope: scope, Log: m.log,
+		Positions: m.origin.Replica.Positions, Receive: m.origin.Replica.Receive,
+	}
+}
+
+// standBy follows this origin's active whenever that is another pod.
+func (m *member) standBy(ctx context.Context) {
+	streams := followers{}
+	defer streams.keep(ctx, nil, nil)
+	for {
+		role, settings := m.roleChanged.Next(), m.settings.changed.Next()
+		wanted := []string{string(replication.NoLogs)}
+		if m.standby.leading.Load() || m.stopping.Load() {
+			wanted = nil
+		} else if m.settings.get().hot() {
+			wanted = []string{string(replication.AllLogs)}
+		}
+		streams.keep(ctx, wanted, func(scope string) *replication.Follower {
+			f := m.follower(m.config.Origin, replication.Scope(scope))
+			f.Receive, f.Gone = m.origin.Replica.ReceiveChecked, m.elector.Gone
+			m.standby.follower.Store(f)
+			return f
+		})
+		select {
+		case <-role:
+		case <-settings:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// followOthers is an active's duty to follow every other origin, as they come and go.
+func (m *member) followOthers(ctx context.Context, _ *origin.Term) {
+	streams := followers{}
+	defer streams.keep(ctx, nil, nil)
+	for {
+		changed := m.settings.changed.Next()
+		others := slices.DeleteFunc(append([]string{control.Cloud}, m.settings.get().views.Terminals...),
+			func(name string) bool { return name == m.config.Origin })
+		streams.keep(ctx, others, func(name string) *replication.Follower { return m.follower(name, replication.OwnLog) })
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// followers holds, by name, the function that stops a running follower and waits for it.
+type followers map[string]func()
+
+// keep runs exactly the named followers, and makes those that aren't running yet.
+func (fs followers) keep(ctx context.Context, names []string, create func(name string) *replication.Follower) {
+	for name, stop := range fs {
+		if !slices.Contains(names, name) {
+			stop()
+			delete(fs, name)
+		}
+	}
+	for _, name := range names {
+		if _, running := fs[name]; !running {
+			ctx, cancel := context.WithCancel(ctx)
+			f, done := create(name), new(sync.WaitGroup)
+			done.Go(func() { f.Run(ctx) })
+			fs[name] = func() { cancel(); done.Wait() }
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package server builds one pod of a terminal or a cloud from its parts, and runs them.
+package server
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/dag"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/pace"
+	"github.com/fusionsim/fusionsim/internal/peer"
+	"github.com/fusionsim/fusionsim/internal/replica"
+	"github.com/fusionsim/fusionsim/internal/replication"
+	"github.com/fusionsim/fusionsim/internal/store"
+)
+
+// drain is how long a stopping pod goes on answering, while Services learn that it is stopping.
+const drain = 3 * time.Second
+
+// server is a pod from its first moment. It can say how it is long before it can serve.
+type server struct {
+	config   Config
+	kube     *rest.Config
+	log      *slog.Logger
+	settings liveSettings
+	network  *peer.Network
+	metrics  *metrics
+	db       *store.DB
+	feed     replication.Feed
+
+	cache    atomic.Pointer[cache.Cache]
+	joining  atomic.Pointer[control.Check] // why there is no member yet
+	member   atomic.Pointer[member]
+	stopping atomic.Bool
+}
+
+// Run runs a pod until stop ends, and then hands over and drains.
+func Run(stop context.Context, config Config, kube *rest.Config, log *slog.Logger) error {
+	db, err := store.Open(config.MySQL)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	s := &server{config: config, kube: kube, log: log, db: db, network: peer.NewNetwork(config.Origin, config.peerAddress(), config.PeerToken)}
+	s.settings.config = &s.config
+	s.metrics = newMetrics(s)
+	s.joining.Store(&control.Check{Reason: control.ReasonStarting, Message: "connecting to MySQL at " + config.MySQL.Address})
+	peer.Handle(s.network, control.GetStatus, func(context.Context, struct{}) (control.Status, error) { return s.status(), nil })
+
+	// The parts outlive stop: they end only when the last request has been answered.
+	running, end := context.WithCancel(context.WithoutCancel(stop))
+	defer end()
+	parts, ctx := errgroup.WithContext(running)
+	public, err := s.listen(ctx, parts)
+	if err != nil {
+		return err
+	}
+	parts.Go(func() error { return s.watchSettings(ctx) })
+	parts.Go(func() error { return s.start(ctx, parts) })
+
+	select {
+	case <-stop.Done():
+		s.stopping.Store(true)
+		if m := s.member.Load(); m != nil {
+			m.resign()
+			pace.Sleep(ctx, drain)
+		}
+	case <-ctx.Done():
+	}
+	finishing, cancel := context.WithTimeout(ctx, peer.Hold+time.Second)
+	defer cancel()
+	if public.Shutdown(finishing) != nil {
+		_ = public.Close() // what is still open has had its time
+	}
+	end()
+	return parts.Wait()
+}
+
+// watchSettings waits for an API server that is away as the pod starts.
+func (s *server) watchSettings(ctx context.Context) error {
+	for ok := true; ok; ok = pace.Sleep(ctx, time.Second) {
+		if err := s.settings.watch(ctx, s.kube); err != nil && ctx.Err() == nil {
+			s.log.Warn("can't watch the Ledger and its terminals", "error", err)
+		}
+	}
+	return nil
+}
+
+// start builds the parts, each as soon as it has what it needs.
+func (s *server) start(ctx context.Context, parts *errgroup.Group) error {
+	if !s.settings.await(ctx) {
+		return nil
+	}
+	config := s.config.Redis
+	config.Settings, config.Log = func() cache.Settings { return s.settings.get().cache }, s.log
+	c := cache.New(config)
+	s.cache.Store(c)
+	parts.Go(func() error { c.Run(ctx); return nil })
+
+	// A wrong address or password is something to report, not to crash on.
+	for ok := true; ok; ok = pace.Sleep(ctx, 500*time.Millisecond) {
+		stored, copied, err := s.join(ctx)
+		if err == nil {
+			return s.serve(ctx, parts, stored, copied)
+		}
+		if !errors.Is(err, context.Canceled) {
+			reason, message := s.db.Explain(err)
+			if old := s.joining.Swap(&control.Check{Reason: reason, Message: message}); old.Message != message {
+				s.log.Warn("can't use MySQL; trying again", "error", err)
+			}
+		}
+	}
+	return nil
+}
+
+// join finds the ledger in MySQL and, unless this is a cold standby, restores it.
+func (s *server) join(ctx context.Context) (*store.Ledger, *replica.Replica, error) {
+	settings := s.settings.get()
+	consensus := settings.ledger.Consensus
+	thresholds := dag.Thresholds{Register: int(consensus.RegisterThreshold), Business: int(consensus.BusinessThreshold)}
+	stored, err := s.db.Join(ctx, store.Member{
+		Namespace: s.config.Namespace, Ledger: s.config.Ledger, Origin: s.config.Origin, PublicKey: s.config.Key.Public().(ed25519.PublicKey),
+		RegisterThreshold: thresholds.Register, BusinessThreshold: thresholds.Business,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	copied := replica.New(ledger.Config{Self: s.config.Origin, Cloud: control.Cloud, Thresholds: thresholds}, stored, &s.feed, s.log)
+	if settings.hot() {
+		err = copied.Restore(ctx)
+	}
+	return stored, copied, err
+}

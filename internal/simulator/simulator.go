@@ -1,0 +1,159 @@
+package simulator
+
+import (
+	"container/heap"
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/pace"
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+const (
+	// rosterInterval is how soon a new or changed device is played.
+	rosterInterval = 100 * time.Millisecond
+	// grain is the shortest sleep. What falls due within it is done together.
+	grain = 5 * time.Millisecond
+
+	renewers     = 4
+	renewBacklog = 1024
+)
+
+// Simulator is a terminal's duty to play its claimed devices.
+type Simulator struct {
+	// Suspended reports whether the ledger has paused all simulated readings.
+	Suspended func() bool
+	// RenewLease renews a Device's Lease. A renewal that fails is made good by the next.
+	RenewLease func(ctx context.Context, device string)
+}
+
+// player is one device, and when it acts next.
+type player struct {
+	device             ledger.Device
+	heartbeat, reading time.Time
+}
+
+func (p *player) next() time.Time {
+	if p.heartbeat.Before(p.reading) {
+		return p.heartbeat
+	}
+	return p.reading
+}
+
+// cast is a heap of players, by who acts next.
+type cast []*player
+
+func (c cast) Len() int           { return len(c) }
+func (c cast) Less(i, j int) bool { return c[i].next().Before(c[j].next()) }
+func (c cast) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
+func (c *cast) Push(p any)        { *c = append(*c, p.(*player)) }
+func (c *cast) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
+	return last
+}
+
+// Run is an origin.Duty.
+func (s Simulator) Run(ctx context.Context, term *origin.Term) {
+	// A slow API server holds up no heartbeat: renewals queue, and past a bound are dropped.
+	renewals := make(chan string, renewBacklog)
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	defer close(renewals)
+	for range renewers {
+		renewing.Go(func() {
+			for device := range renewals {
+				s.RenewLease(ctx, device)
+			}
+		})
+	}
+
+	var players cast
+	var version uint64
+	var checked time.Time
+	for {
+		now := time.Now()
+		if now.Sub(checked) >= rosterInterval {
+			checked = now
+			term.Read(func(state *ledger.State) {
+				if state.DeviceChanges() != version {
+					version, players = state.DeviceChanges(), recast(players, state, now)
+				}
+			})
+		}
+		wait := rosterInterval
+		for len(players) > 0 {
+			if due := players[0].next().Sub(now); due > 0 {
+				wait = min(wait, max(due, grain))
+				break
+			}
+			s.act(term, players[0], now, renewals)
+			heap.Fix(&players, 0)
+		}
+		if !pace.Sleep(ctx, wait) {
+			return
+		}
+	}
+}
+
+// recast returns the players that the state calls for. One whose settings are the same keeps its rhythm.
+func recast(old cast, state *ledger.State, now time.Time) cast {
+	known := make(map[registry.GUID]*player, len(old))
+	for _, p := range old {
+		known[p.device.GUID] = p
+	}
+	players := make(cast, 0, len(old))
+	for d := range state.Devices() {
+		settings := d.Profile.Simulation
+		if d.Terminal() != state.Config().Self || !d.Profile.Claimed() || settings.Suspend {
+			continue
+		}
+		p, ok := known[d.GUID]
+		if !ok || p.device.Profile.Simulation != settings {
+			// A random phase spreads many devices' readings over their interval.
+			p = &player{heartbeat: now, reading: now.Add(rand.N(settings.Interval))}
+		}
+		p.device = d
+		players = append(players, p)
+	}
+	heap.Init(&players)
+	return players
+}
+
+// act sends what is due. Like a real device, it doesn't try again: the next one comes soon.
+func (s Simulator) act(term *origin.Term, p *player, now time.Time, renewals chan<- string) {
+	d, settings := p.device, p.device.Profile.Simulation
+	if !p.heartbeat.After(now) {
+		p.heartbeat = after(p.heartbeat, settings.Heartbeat, now)
+		term.Heard(d.GUID)
+		if !d.Online {
+			term.Submit(ledger.Write{Kind: journal.Online, Device: d.GUID})
+		}
+		if settings.Lease {
+			select {
+			case renewals <- d.Profile.Name:
+			default:
+			}
+		}
+	}
+	if !p.reading.After(now) {
+		p.reading = after(p.reading, settings.Interval, now)
+		if !s.Suspended() {
+			term.Submit(ledger.Write{Kind: journal.Reading, Device: d.GUID, Measure: Measure})
+		}
+	}
+}
+
+// after returns the time after last. A short delay is caught up with, so that
+// the rate holds; after a long pause, what was missed is skipped.
+func after(last time.Time, interval time.Duration, now time.Time) time.Time {
+	if behind := now.Sub(last); behind > time.Second {
+		last = last.Add(behind.Truncate(interval))
+	}
+	return last.Add(interval)
+}

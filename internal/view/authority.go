@@ -1,0 +1,198 @@
+package view
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/origin"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/replica"
+)
+
+// Authority answers from an active pod's own state, and from the archive.
+type Authority struct{ Origin *origin.Origin }
+
+// question is a query on its way to an authority, with the writes that the answer must reflect.
+type question struct {
+	Query Query             `json:"query"`
+	Floor journal.Positions `json:"floor"`
+}
+
+// Stamps returns, by topic, a mark that changes whenever one of the term's answers might.
+func Stamps(t *origin.Term) (stamps map[cache.Topic]string) {
+	snapshots := t.Snapshots()
+	t.Read(func(s *ledger.State) {
+		stamps = map[cache.Topic]string{
+			LedgerTopic:  fmt.Sprint(t.Epoch, s.Entries(), snapshots.Submitted, snapshots.Completed, snapshots.LastError != ""),
+			DevicesTopic: fmt.Sprint(t.Epoch, s.DeviceChanges()),
+		}
+	})
+	return stamps
+}
+
+// begin catches up with floor, and returns a value that says what any answer from now on reflects.
+func (a Authority) begin(ctx context.Context, floor journal.Positions, topic cache.Topic) (*origin.Term, *cache.Value, error) {
+	o := a.Origin
+	t, err := o.Term()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := o.Replica.Reach(ctx, floor); errors.Is(err, replica.ErrNoSuchEntry) {
+		return nil, nil, fault.New(fault.Invalid, "unknown_version", "this ledger has returned no such version: %v", err)
+	} else if err != nil {
+		return nil, nil, o.Unavailable(err)
+	}
+	return t, &cache.Value{Positions: o.Replica.Positions(), Stamps: map[string]string{cache.Source(o.Name, topic): Stamps(t)[topic]}}, nil
+}
+
+func (a Authority) render(ctx context.Context, ask question) (*cache.Value, error) {
+	q := ask.Query
+	t, v, err := a.begin(ctx, ask.Floor, topicOf(q.Kind))
+	if err != nil {
+		return nil, err
+	}
+	var data any
+	switch q.Kind { //nolint:exhaustive // the others are put together from several origins
+	case CloudLedgerView, TerminalLedgerView:
+		data, v.Next, err = a.ledger(ctx, t, q)
+	case DevicesView:
+		data, v.Next = devices(t, q)
+	case ReadingsView:
+		data, v.Next, err = a.readings(ctx, t, q)
+	case TransactionView:
+		data, err = a.transaction(ctx, t, q)
+	default:
+		err = fault.New(fault.Invalid, "invalid_call", "%q is not a view of one origin", q.Kind)
+	}
+	if err == nil {
+		v.Body, err = OK(data)
+	}
+	return v, err
+}
+
+func (a Authority) storage(t *origin.Term) Storage {
+	s := t.Snapshots()
+	storage := Storage{
+		SnapshotRestored: a.Origin.Replica.Restored(),
+		Persistence:      Persistence{Mode: "async_mysql_snapshot", Submitted: s.Submitted, Completed: s.Completed},
+	}
+	if s.LastError != "" {
+		storage.Persistence.LastError = &s.LastError
+	}
+	return storage
+}
+
+// ledger lists the transactions in memory, and the recently pruned.
+func (a Authority) ledger(ctx context.Context, t *origin.Term, q Query) (data any, next string, err error) {
+	after, err := parseCursor(q.Cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	type weighed struct {
+		tx     *ledger.Transaction
+		weight int
+	}
+	var summary Summary
+	var counts ledger.Counts
+	page := []Transaction{}
+	t.Read(func(s *ledger.State) {
+		var all []weighed
+		for tx, weight := range s.Transactions() {
+			if after == nil || newestFirst(*after, cursorOf(&tx.Record)) < 0 {
+				all = append(all, weighed{tx, weight})
+			}
+		}
+		slices.SortFunc(all, func(a, b weighed) int { return newestFirst(cursorOf(&a.tx.Record), cursorOf(&b.tx.Record)) })
+		if len(all) > q.Limit {
+			all = all[:q.Limit]
+			next = formatCursor(cursorOf(&all[q.Limit-1].tx.Record))
+		}
+		for _, w := range all {
+			page = append(page, describe(s, w.tx, w.weight))
+		}
+		summary, counts = summarise(s, a.Origin.Name), s.Counts()
+	})
+	if err := a.addKeys(ctx, page); err != nil {
+		return nil, "", err
+	}
+	if q.Kind == CloudLedgerView {
+		return CloudLedger{Summary: summary, Transactions: page, ArchiveSize: counts.Settling + counts.Pruned, Storage: a.storage(t)}, next, nil
+	}
+	return TerminalLedger{TerminalID: a.Origin.Name, Summary: summary, Transactions: page, Storage: a.storage(t)}, next, nil
+}
+
+// addKeys fills in the terminals' keys. The store remembers them, so this seldom reaches MySQL.
+func (a Authority) addKeys(ctx context.Context, page []Transaction) (err error) {
+	for i := range page {
+		if tx := &page[i]; tx.SourceTerminalID != "" {
+			if tx.SourceTerminalKey, err = a.Origin.Store.PublicKey(ctx, tx.SourceTerminalID); err != nil {
+				return a.Origin.Unavailable(err)
+			}
+		}
+	}
+	return nil
+}
+
+// devices lists the registry, by GUID.
+func devices(t *origin.Term, q Query) (page []Device, next string) {
+	after, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
+	var all []ledger.Device
+	t.Read(func(s *ledger.State) {
+		for d := range s.Devices() {
+			if bytes.Compare(d.GUID[:], after[:]) > 0 &&
+				(q.Terminal == "" || d.Terminal() == q.Terminal) && (q.Type == 0 || d.Profile.Identity.Type == q.Type) {
+				all = append(all, d)
+			}
+		}
+	})
+	slices.SortFunc(all, func(a, b ledger.Device) int { return bytes.Compare(a.GUID[:], b.GUID[:]) })
+
+	page = []Device{}
+	for _, d := range all {
+		var info map[string]json.RawMessage
+		if q.Keyword != "" && (json.Unmarshal([]byte(d.Profile.Info), &info) != nil || info[q.Keyword] == nil) {
+			continue
+		}
+		if len(page) == q.Limit {
+			return page, page[len(page)-1].DeviceID
+		}
+		page = append(page, Device{
+			DeviceID: d.GUID.String(), DeviceName: d.Profile.Name, TerminalID: d.Terminal(),
+			SignPubkey: d.PublicKey, Bootstrap: d.Profile.Bootstrap, Online: d.Online, Value: info[q.Keyword],
+		})
+	}
+	return page, ""
+}
+
+// report is an origin's part in the views that show them all.
+type report struct {
+	Summary   Summary      `json:"summary"`
+	Storage   Storage      `json:"storage"`
+	Simulated int          `json:"simulated"`
+	Reflects  *cache.Value `json:"reflects"`
+}
+
+func (a Authority) report(ctx context.Context, floor journal.Positions) (report, error) {
+	t, v, err := a.begin(ctx, floor, LedgerTopic)
+	if err != nil {
+		return report{}, err
+	}
+	r := report{Storage: a.storage(t), Reflects: v}
+	t.Read(func(s *ledger.State) {
+		r.Summary = summarise(s, a.Origin.Name)
+		for d := range s.Devices() {
+			if d.Terminal() == a.Origin.Name && d.Profile.Claimed() {
+				r.Simulated++
+			}
+		}
+	})
+	return r, nil
+}
