@@ -29,8 +29,8 @@ func run() error {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		// one line per subcommand
 		operatorCommand(),
+		serveCommand(),
 	)
 	return root.ExecuteContext(ctx)
 }

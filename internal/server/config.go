@@ -28,7 +28,9 @@ type Config struct {
 	MQTT  mqtt.Config // with no Broker, none
 }
 
-func (c *Config) peerAddress() string { return net.JoinHostPort(c.PodIP, strconv.Itoa(control.PeerPort)) }
+func (c *Config) peerAddress() string {
+	return net.JoinHostPort(c.PodIP, strconv.Itoa(control.PeerPort))
+}
 
 // environment reads variables, and gathers what is wrong with them.
 type environment struct {

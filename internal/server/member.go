@@ -101,7 +101,9 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store
 		return nil
 	})
 	parts.Go(func() error {
-		return m.origin.Poll(ctx, func(row store.Origin) { s.network.FromRow(row.Name, peer.Active{Address: row.Address, Epoch: row.Epoch}) })
+		return m.origin.Poll(ctx, func(row store.Origin) {
+			s.network.FromRow(row.Name, peer.Active{Address: row.Address, Epoch: row.Epoch})
+		})
 	})
 	parts.Go(func() error { m.standBy(ctx); return nil })
 	m.elector.Run(ctx, m)
