@@ -93,7 +93,7 @@ type DeviceSpec struct {
 }
 
 // HeartbeatSpec sets a device's heartbeats.
-// +kubebuilder:validation:XValidation:rule="duration(self.ttl) > duration(self.interval)",message="must be longer than interval",fieldPath=".ttl"
+// +kubebuilder:validation:XValidation:rule="!has(self.ttl) || !has(self.interval) || duration(self.ttl) > duration(self.interval)",message="must be longer than interval",fieldPath=".ttl"
 type HeartbeatSpec struct {
 	// Interval is the time between heartbeats.
 	// +kubebuilder:default="2s"

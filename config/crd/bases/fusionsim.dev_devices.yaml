@@ -111,7 +111,8 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .ttl
                   message: must be longer than interval
-                  rule: duration(self.ttl) > duration(self.interval)
+                  rule: '!has(self.ttl) || !has(self.interval) || duration(self.ttl)
+                    > duration(self.interval)'
               identity:
                 description: |-
                   Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks
