@@ -1,0 +1,163 @@
+package controllers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+)
+
+// scriptedPod is a Pod whose peer port says what the test tells it to, so that
+// a test can hold a state that a real pod only passes through. The end-to-end
+// tests run the operator against real pods.
+type scriptedPod struct {
+	lab                   *lab
+	name, object, address string
+
+	mu       sync.Mutex
+	status   control.Status
+	claims   map[string]control.ClaimState
+	refusal  *fault.Fault   // the answer to any claim
+	asked    map[string]int // by path
+	released []control.Release
+}
+
+// startPod does what a ReplicaSet and a kubelet would do with the template of the named Deployment.
+func (l *lab) startPod(deployment, name string) *scriptedPod {
+	l.Helper()
+	template := await[appsv1.Deployment](l, deployment).Spec.Template
+	token := string(await[corev1.Secret](l, deployment).Data[control.EnvPeerToken])
+	ip := fmt.Sprintf("127.3.%d.%d", rand.IntN(256), 1+rand.IntN(254))
+	fine := control.Check{OK: true, Reason: "Connected", Message: "it answers"}
+	p := &scriptedPod{
+		lab: l, name: name, object: deployment, address: net.JoinHostPort(ip, strconv.Itoa(control.PeerPort)),
+		status: control.Status{Pod: name, Storage: fine, Cache: fine, PublicKey: "key"},
+		claims: map[string]control.ClaimState{}, asked: map[string]int{},
+	}
+	listener, err := new(net.ListenConfig).Listen(l.Context(), "tcp", p.address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return l.startPod(deployment, name)
+	}
+	l.must(err)
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		var answer any = fault.New(fault.Unauthorized, "unauthorized", "wrong token or origin")
+		if req.Header.Get("Authorization") == "Bearer "+token && req.Header.Get(control.HeaderOrigin) == template.Labels[control.LabelOrigin] {
+			answer = p.answer(req)
+		}
+		if refusal, refused := answer.(*fault.Fault); refused {
+			w.WriteHeader(int(refusal.Class))
+		}
+		_ = json.NewEncoder(w).Encode(answer)
+	})}
+	var wg sync.WaitGroup
+	wg.Go(func() { _ = server.Serve(listener) })
+	l.Cleanup(func() { _ = server.Close(); wg.Wait() })
+
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace, pod.Name = l.namespace, name
+	l.must(admin.Create(l.Context(), pod))
+	running := clone(pod)
+	running.Status.Phase, running.Status.PodIP = corev1.PodRunning, ip
+	running.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	l.must(admin.Status().Patch(l.Context(), running, client.MergeFrom(pod)))
+	return p
+}
+
+func (p *scriptedPod) answer(req *http.Request) any {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.asked[req.URL.Path]++
+	if req.URL.Path == string(control.GetStatus) {
+		return p.status
+	}
+	if !p.status.Active {
+		return fault.New(fault.Misdirected, "not_active", "this pod is a standby")
+	}
+	var in struct {
+		control.Claim
+		control.ClaimsQuery
+		GUID string `json:"guid"`
+	}
+	if err := json.NewDecoder(req.Body).Decode(&in); err != nil {
+		return fault.From(err)
+	}
+	switch req.URL.Path {
+	case string(control.ClaimDevice):
+		if p.refusal != nil {
+			return p.refusal
+		}
+		p.claims[in.Name] = control.ClaimState{
+			Name: in.Name, Revision: in.Revision, GUID: "guid-of-" + in.Identity, RegistrationTx: "tx",
+			Confirmed: in.AutoConfirm, Weight: 1, Threshold: 30, Online: !in.Suspend,
+		}
+		return p.claims[in.Name]
+	case string(control.ReleaseDevice):
+		p.released = append(p.released, control.Release{Name: in.Name, GUID: in.GUID})
+		delete(p.claims, in.Name)
+		return struct{}{}
+	}
+	if version := fmt.Sprint(p.claims); version != in.Version {
+		return control.Claims{Version: version, Devices: slices.Collect(maps.Values(p.claims))}
+	}
+	return control.Claims{Version: in.Version, Unchanged: true}
+}
+
+// with reads or changes the script.
+func (p *scriptedPod) with(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f()
+}
+
+func (p *scriptedPod) changeClaim(name string, change func(*control.ClaimState)) {
+	p.with(func() {
+		state := p.claims[name]
+		change(&state)
+		p.claims[name] = state
+	})
+}
+
+func (p *scriptedPod) promote(epoch uint64) *scriptedPod {
+	p.lab.Helper()
+	p.with(func() { p.status.Active, p.status.Epoch = true, epoch })
+	lease := await[coordinationv1.Lease](p.lab, p.object)
+	held := clone(lease)
+	held.Spec.HolderIdentity = &p.name
+	metav1.SetMetaDataAnnotation(&held.ObjectMeta, control.AnnotationAddress, p.address)
+	p.lab.must(admin.Patch(p.lab.Context(), held, client.MergeFrom(lease)))
+	return p
+}
+
+func (p *scriptedPod) calls(path string) (n int) {
+	p.with(func() { n = p.asked[path] })
+	return n
+}
+
+// awaitCalls lets the operator go round n more times, which is how a test sees that nothing else happens.
+func (p *scriptedPod) awaitCalls(path string, n int) {
+	p.lab.Helper()
+	want := p.calls(path) + n
+	p.lab.eventually(func() error {
+		if got := p.calls(path); got < want {
+			return fmt.Errorf("%s has had %d calls of %s, want %d", p.name, got, path, want)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,146 @@
+package controllers
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+)
+
+const (
+	ledgerKind   = v1alpha1.LedgerKind
+	terminalKind = v1alpha1.FusionTerminalKind
+	deviceKind   = v1alpha1.DeviceKind
+)
+
+// least is the least spec of each kind.
+var least = map[string]string{
+	ledgerKind:   "{mysql: {address: 'mysql:3306'}, redis: {address: 'redis:6379'}}",
+	terminalKind: "{ledgerName: grid}",
+	deviceKind:   "{terminalName: north}",
+}
+
+func TestDefaults(t *testing.T) {
+	l := newLab(t)
+	for kind, spec := range least {
+		l.must(l.create(kind, "x", spec))
+	}
+	seconds := func(n time.Duration) metav1.Duration { return metav1.Duration{Duration: n * time.Second} }
+	origin := v1alpha1.OriginSpec{
+		Replicas: new(int32(2)),
+		Failover: v1alpha1.FailoverSpec{Standby: "Hot", RenewInterval: seconds(1), MissedRenewals: 3},
+	}
+	want := []any{
+		v1alpha1.LedgerSpec{
+			MySQL:     v1alpha1.MySQLSpec{Address: "mysql:3306", Database: "fusionsim", User: "fusionsim"},
+			Redis:     v1alpha1.RedisSpec{Address: "redis:6379"},
+			Cloud:     origin,
+			Consensus: v1alpha1.ConsensusSpec{RegisterThreshold: 30, BusinessThreshold: 5},
+			Snapshot:  v1alpha1.SnapshotSpec{Interval: seconds(30)},
+			Cache: v1alpha1.CacheSpec{Mode: "TwoLevel", MaxStaleness: seconds(1), Memory: resource.MustParse("64Mi"), TTL: v1alpha1.CacheTTL{
+				Health: seconds(15), Topology: seconds(30), CloudLedger: seconds(30),
+				FusionList: seconds(60), FusionLedger: seconds(30), DeviceList: seconds(30),
+			}},
+			API: v1alpha1.APISpec{Anonymous: "Read"},
+		},
+		v1alpha1.FusionTerminalSpec{LedgerName: "grid", OriginSpec: origin},
+		v1alpha1.DeviceSpec{
+			TerminalName: "north", Type: "Others", Class: "Endpoint", AutoConfirm: new(true),
+			Heartbeat: v1alpha1.HeartbeatSpec{Interval: seconds(2), TTL: seconds(5)},
+			Telemetry: v1alpha1.TelemetrySpec{Interval: seconds(1)},
+		},
+	}
+	got := []any{await[v1alpha1.Ledger](l, "x").Spec, await[v1alpha1.FusionTerminal](l, "x").Spec, await[v1alpha1.Device](l, "x").Spec}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestValidationOfNames(t *testing.T) {
+	l := newLab(t)
+	for _, c := range []struct{ kind, name, refusal string }{
+		{ledgerKind, strings.Repeat("a", 48), ""},
+		{ledgerKind, strings.Repeat("a", 49), "48 characters at most"},
+		{ledgerKind, "a.b", "no dots"},
+		{terminalKind, "7", ""},
+		{terminalKind, strings.Repeat("a", 49), "48 characters at most"},
+		{terminalKind, "cloud", "can't be cloud"},
+		{deviceKind, "a." + strings.Repeat("a", 244), ""},
+		{deviceKind, strings.Repeat("a", 247), "246 characters at most"},
+	} {
+		l.checkRefusal(c.name, l.create(c.kind, c.name, least[c.kind]), c.refusal)
+	}
+}
+
+func TestValidationOfSpecs(t *testing.T) {
+	l := newLab(t)
+	for kind, spec := range least {
+		l.must(l.create(kind, "x", spec))
+	}
+	l.must(l.create(deviceKind, "named", "{terminalName: north, identity: '11:22:33:44:55:66+P-1+a+b'}"))
+	l.checkRefusal("a new identity", l.change(deviceKind, "named", "{identity: a+b}"), "spec.identity", "can't change")
+	l.checkRefusal("no identity", l.change(deviceKind, "named", "{identity: null}"), "spec.identity", "can't change")
+	for _, identity := range []string{"a", "a+", "+b", "a++c", strings.Repeat("a", 254) + "+b"} {
+		l.checkRefusal(identity, l.create(deviceKind, "bad", "{terminalName: north, identity: '"+identity+"'}"), "spec.identity", "mark1+mark2")
+	}
+
+	for _, c := range []struct{ kind, change, field, cause string }{
+		{ledgerKind, "{mysql: {address: '[::1]:65535'}}", "", ""},
+		{ledgerKind, "{mysql: {address: mysql}}", "spec.mysql.address", "host:port"},
+		{ledgerKind, "{mysql: {address: 'mysql:65536'}}", "spec.mysql.address", "host:port"},
+		{ledgerKind, "{redis: {address: 'redis://r:6379'}}", "spec.redis.address", "host:port"},
+		{ledgerKind, "{redis: null}", "spec.redis", "Required"},
+		{ledgerKind, "{mysql: {passwordSecretRef: {name: s}}}", "spec.mysql.passwordSecretRef.key", "Required"},
+		{ledgerKind, "{consensus: {registerThreshold: 31}}", "spec.consensus.registerThreshold", "can't change"},
+		{ledgerKind, "{consensus: {businessThreshold: 6}}", "spec.consensus.businessThreshold", "can't change"},
+		{ledgerKind, "{snapshot: {interval: 1h30m0.5s}}", "", ""},
+		{ledgerKind, "{snapshot: {interval: 1d}}", "spec.snapshot.interval", "from 1s to 24h"},
+		{ledgerKind, "{snapshot: {interval: 1.2.3s}}", "spec.snapshot.interval", "from 1s to 24h"},
+		{ledgerKind, "{snapshot: {interval: 99999999999999h}}", "spec.snapshot.interval", "from 1s to 24h"},
+		{ledgerKind, "{snapshot: {interval: 30}}", "spec.snapshot.interval", "string"},
+		{ledgerKind, "{cache: {ttl: {health: 0s}}}", "spec.cache.ttl.health", "from 100ms"},
+		{ledgerKind, "{cache: {memory: 2097152}}", "", ""},
+		{ledgerKind, "{cache: {memory: 64m}}", "spec.cache.memory", "from 1Mi"},
+		{ledgerKind, "{cache: {memory: 1Ti}}", "spec.cache.memory", "to 64Gi"},
+		{ledgerKind, "{cache: {mode: Memory}}", "spec.cache.mode", "TwoLevel"},
+		{ledgerKind, "{cloud: {failover: {missedRenewals: 1}}}", "spec.cloud.failover.missedRenewals", "2"},
+		{terminalKind, "{ledgerName: other}", "spec.ledgerName", "can't change"},
+		{terminalKind, "{replicas: -1}", "spec.replicas", "0"},
+		{terminalKind, "{failover: {renewInterval: 1ms}}", "spec.failover.renewInterval", "from 100ms"},
+		{terminalKind, "{pod: {labels: {fusionsim.dev/role: active}}}", "spec.pod.labels", "belong to the operator"},
+		{terminalKind, "{mqtt: {broker: 'mqtt://b:1883', topic: +}}", "", ""},
+		{terminalKind, "{mqtt: {broker: 'b:1883'}}", "spec.mqtt.broker", "mqtt://host:port"},
+		{terminalKind, "{mqtt: {topic: a/b}}", "spec.mqtt.topic", "exactly one"},
+		{terminalKind, "{mqtt: {topic: +/+}}", "spec.mqtt.topic", "exactly one"},
+		{terminalKind, "{mqtt: {topic: a+/b}}", "spec.mqtt.topic", "exactly one"},
+		{terminalKind, "{mqtt: {topic: '+/#'}}", "spec.mqtt.topic", "no #"},
+		{terminalKind, "{mqtt: {tls: {}}}", "spec.mqtt.tls", "mqtts://"},
+		{deviceKind, "{terminalName: south}", "spec.terminalName", "can't change"},
+		{deviceKind, "{type: Car}", "spec.type", "can't change"},
+		{deviceKind, "{type: Boat}", "spec.type", "Nervous"},
+		{deviceKind, "{class: Edge}", "spec.class", "can't change"},
+		{deviceKind, "{identity: a+b}", "spec.identity", "can't change"},
+		{deviceKind, "{heartbeat: {interval: 5s}}", "spec.heartbeat.ttl", "longer than interval"},
+		{deviceKind, "{heartbeat: {ttl: soon}}", "spec.heartbeat.ttl", "must be a duration"},
+		{deviceKind, "{telemetry: {interval: -1s}}", "spec.telemetry.interval", "from 10ms"},
+		{deviceKind, "{info: {k: " + strings.Repeat("v", 257) + "}}", "spec.info", "256"},
+	} {
+		l.checkRefusal(c.change, l.change(c.kind, "x", c.change), c.field, c.cause)
+	}
+}
+
+// checkRefusal expects a refusal with all the words, or with empty words none.
+func (l *lab) checkRefusal(what string, err error, words ...string) {
+	l.Helper()
+	for _, word := range words {
+		if (word == "") != (err == nil) || (err != nil && !strings.Contains(err.Error(), word)) {
+			l.Errorf("%s: the answer is %v, want %q", what, err, words)
+			return
+		}
+	}
+}
