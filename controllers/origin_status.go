@@ -14,9 +14,6 @@ import (
 	"github.com/fusionsim/fusionsim/internal/control"
 )
 
-// reasonStarting is what a pod says of something that it has yet to reach. It is no failure.
-const reasonStarting = "Starting"
-
 // active is the word of the pod that holds both the Lease and the epoch, or nil.
 func (s survey) active() *control.Status {
 	if len(s.pods) > 0 && s.pods[0].Name == s.holder && s.pods[0].says != nil && s.pods[0].says.Active {
@@ -114,7 +111,7 @@ func (s survey) check(pick func(*control.Status) *control.Check) verdict {
 			continue
 		}
 		switch c := pick(pod.says); {
-		case c == nil || c.Reason == "" || c.Reason == reasonStarting:
+		case c == nil || c.Reason == "" || c.Reason == control.ReasonStarting:
 		case !c.OK:
 			return no(c.Reason, "%s (pod %s)", c.Message, pod.Name)
 		case !sum.ok():
