@@ -38,3 +38,8 @@ func Tool(name string) (string, error) {
 	}
 	return path, nil
 }
+
+// Path returns the directories of the built and the pinned programs, in the form of PATH.
+func Path(root string) string {
+	return filepath.Join(root, "bin") + string(os.PathListSeparator) + filepath.Join(root, ".tools", "bin")
+}
