@@ -46,6 +46,7 @@ func Open(config Config) (*DB, error) {
 	c.Net, c.Addr, c.DBName, c.User, c.Passwd, c.TLS = "tcp", config.Address, config.Database, config.User, config.Password, config.TLS
 	c.Timeout, c.ReadTimeout, c.WriteTimeout = 2*time.Second, 10*time.Second, 10*time.Second
 	c.InterpolateParams = true // one round trip per statement, and no limit on placeholders
+	c.ParseTime = true         // for the lock on migrations
 	c.Logger = &mysql.NopLogger{}
 	c.Params = map[string]string{
 		"sql_mode":          "'STRICT_ALL_TABLES'", // the fence relies on NULL being refused

@@ -1,0 +1,82 @@
+package ledger
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fusionsim/fusionsim/internal/dag"
+	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
+
+func keyed(w Write, key, content string) Write {
+	w.Request = journal.NewRequest(key, []byte(content))
+	return w
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	waiting, here, there, retired := w.registration(false), w.registration(true), w.registration(true), w.registration(true)
+	here.Profile.Simulation.Interval = 1
+	w.write("a", waiting)
+	w.write("a", here, retired, Write{Kind: journal.Retire, Device: retired.Device})
+	w.write("b", there)
+	w.write("a", keyed(reading(here.Device), "k", "one"))
+	w.settle()
+	rival := here
+	rival.Profile = &registry.Profile{Name: "rival", Identity: here.Profile.Identity, Simulation: here.Profile.Simulation}
+
+	for _, c := range []struct {
+		write          Write
+		reason, detail string
+	}{
+		{reading(registry.NewGUID(9, 9, 0)), "device_not_found", "000000000009"},
+		{reading(retired.Device), "device_not_found", retired.Device.String()},
+		{reading(there.Device), "device_terminal_mismatch", "terminal b"},
+		{reading(waiting.Device), "registration_pending", "weight 4 of 30"},
+		{keyed(reading(here.Device), "k", "two"), "idempotency_key_reused", "different request"},
+		{there, "identity_taken", "terminal b"},
+		{rival, "identity_taken", "Device " + here.Profile.Name},
+	} {
+		before := w.states["a"].Head("a")
+		_, err := w.try("a", c.write)
+		if f := fault.From(err); f.Reason != c.reason || !strings.Contains(f.Detail, c.detail) || w.states["a"].Head("a") != before {
+			t.Errorf("got %s: %s; want %s, with %q, and no entry", f.Reason, f.Detail, c.reason, c.detail)
+		}
+	}
+}
+
+func TestAKeyedWriteTakesEffectOnce(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	device := w.registration(true)
+	if first, again := w.write("a", device, device), w.write("a", device); first != 1 || again != 1 {
+		t.Fatalf("a repeated registration is at %d and %d", first, again)
+	}
+	write := keyed(reading(device.Device), "k", "one")
+	inOneGroup, later := w.write("a", write, write), w.write("a", write)
+	w.states["a"] = restored(t, w.states["a"], "a")
+	if afterRestore := w.write("a", write); inOneGroup != 2 || later != 2 || afterRestore != 2 {
+		t.Fatalf("a repeated reading is at %d, %d and %d", inOneGroup, later, afterRestore)
+	}
+
+	for i := range Window - 1 {
+		w.states["a"].requests.add(answer(journal.NewRequest(fmt.Sprint(i), nil), 1))
+	}
+	if got := w.write("a", write); got != 2 {
+		t.Errorf("at the edge of the window the reading is at %d", got)
+	}
+	w.write("a", keyed(reading(device.Device), "one more", ""))
+	if got := w.write("a", write); got != 4 {
+		t.Errorf("past the window the reading is at %d, want a new entry", got)
+	}
+}
+
+func TestOnlyTheCloudConfirms(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	forged := journal.NewEntry(journal.Record{Ref: journal.Ref{Origin: "b", Position: 1}, Kind: journal.Confirm, Subject: Genesis()[0].Link()})
+	if err := w.states["a"].Apply(journal.Seal(testKey, journal.Head{}, []journal.Entry{forged}), w.now); err == nil {
+		t.Error("a terminal's confirmation was applied")
+	}
+}
