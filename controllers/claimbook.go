@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -91,7 +92,7 @@ func (b *claimBook) answered(from control.Target, answer control.Claims) (change
 	for _, state := range answer.Devices {
 		if !b.noted[state.Name] {
 			claims[state.Name] = state
-			if b.claims[state.Name] != state {
+			if !reflect.DeepEqual(b.claims[state.Name], state) {
 				changed = append(changed, state.Name)
 			}
 		}

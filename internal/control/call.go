@@ -30,6 +30,7 @@ const (
 	GetStatus     Method[struct{}, Status]    = "/control/status"
 	ClaimDevice   Method[Claim, ClaimState]   = "/control/claim"
 	ReleaseDevice Method[Release, struct{}]   = "/control/release"
+	PutRecording  Method[Recording, struct{}] = "/control/recording"
 	ListClaims    Method[ClaimsQuery, Claims] = "/control/claims"
 )
 

@@ -1,6 +1,13 @@
 package control
 
-import "time"
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/registry"
+)
 
 // Check is the state of something that a pod depends on, ready to become a
 // condition. Reason is in CamelCase. Message is the same for as long as the
@@ -73,6 +80,10 @@ type Claim struct {
 	Identity    string            `json:"identity"` // mark1+mark2[+other]
 	Info        map[string]string `json:"info,omitempty"`
 	AutoConfirm bool              `json:"autoConfirm"`
+	Resources   []string          `json:"resources,omitempty"`
+	// PublicKey, in standard base64, makes the device external: nothing is
+	// simulated, and it signs for itself.
+	PublicKey string `json:"publicKey,omitempty"`
 
 	Suspend           bool          `json:"suspend"`
 	HeartbeatInterval time.Duration `json:"heartbeatInterval"`
@@ -82,6 +93,28 @@ type Claim struct {
 	Lease             bool          `json:"lease"`
 	TelemetryInterval time.Duration `json:"telemetryInterval"`
 	Seed              *int64        `json:"seed,omitempty"`
+
+	// A reading's metrics come from Metrics, or from a recording, or else from a household meter.
+	Metrics map[string]registry.Generator `json:"metrics,omitempty"`
+	// Recording is the Digest of a Recording. If the ledger doesn't have it yet,
+	// the claim ends in FaultRecordingNeeded: call PutRecording, and claim again.
+	Recording string `json:"recording,omitempty"`
+	Loop      bool   `json:"loop,omitempty"`
+}
+
+// Recording is a table of readings to replay, one row each. A ledger stores it once, however many devices play it.
+type Recording struct {
+	Columns []string            `json:"columns"`
+	Rows    [][]json.RawMessage `json:"rows"` // JSON values, as many as there are columns
+}
+
+// MaxRecording is the largest Recording, in bytes of JSON.
+const MaxRecording = 4 << 20
+
+// Digest names a recording by its content.
+func (r Recording) Digest() (string, error) {
+	data, err := json.Marshal(r)
+	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }
 
 // ClaimState is a terminal's word on a claimed device.
@@ -97,6 +130,9 @@ type ClaimState struct {
 	Threshold int  `json:"threshold"`
 
 	Online bool `json:"online"`
+
+	// Resources holds the GUID of each attached resource, by name.
+	Resources map[string]string `json:"resources,omitempty"`
 }
 
 // Claims is every live device that a Device has claimed on one terminal.
@@ -122,6 +158,7 @@ type ClaimsQuery struct {
 // Reasons of the faults that a Claim can end in, beside those of the classes
 // Misdirected and Unavailable, which pass by themselves.
 const (
-	FaultIdentityTaken   = "identity_taken" // Conflict: the detail names who has it
+	FaultIdentityTaken   = "identity_taken"   // Conflict: the detail names who has it
+	FaultRecordingNeeded = "recording_needed" // NotFound
 	FaultInvalidIdentity = "invalid_identity"
 )
