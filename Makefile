@@ -4,6 +4,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
 
 TOOLS := $(CURDIR)/.tools/bin
 export PATH := $(TOOLS):$(PATH)
@@ -11,7 +12,7 @@ export CGO_ENABLED := 0
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: tools servers linters
 tools: servers linters $(TOOLS)/controller-gen ## Fetch every pinned program into .tools.
@@ -37,22 +38,43 @@ generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, and the
 
 .PHONY: lint
 lint: servers linters ## Check the Go code, the scripts and the charts.
-	go vet ./...
+	go vet -tags cluster ./...
 	golangci-lint run
 	git ls-files -z --cached --others --exclude-standard '*.sh' .ci/run | xargs -0 shellcheck
-	helm lint --strict charts/*
+	helm lint --strict charts/*/
 
-.PHONY: test
-test: servers ## Run every test that needs no root, with real servers.
-	go test ./...
+# A suite under test/ has a cluster to itself, so those run one at a time. They build the
+# programs that they test, which Go's test cache doesn't see.
+SUITES = $(shell go list ./test/...)
+UNITS = $(filter-out $(SUITES),$(shell go list ./...))
+# The race detector needs its own build of every dependency, which for Kubernetes' libraries takes minutes.
+RACED = $(shell go list -f '{{.ImportPath}} {{.Deps}} {{.TestImports}} {{.XTestImports}}' ./internal/... | awk '!/k8s\.io/ { print $$1 }')
+
+.PHONY: test test-unit test-race test-e2e
+test: test-unit test-race test-e2e ## Run every test that needs no root, with real servers.
+
+test-unit: linux servers ## Run the unit, property and controller tests.
+	@echo "Running the unit, property and controller tests"
+	@KUBEBUILDER_ASSETS="$(TOOLS)" go test $(TESTFLAGS) $(UNITS)
+
+test-race: linux servers ## Run the pod's packages under the race detector. Needs a C compiler.
+	@echo "Running the pod's packages under the race detector"
+	@CGO_ENABLED=1 go test -race $(TESTFLAGS) $(RACED)
+
+test-e2e: linux servers build ## Run the end-to-end and fault tests in the sandbox.
+	@echo "Running the end-to-end and fault tests in the sandbox (several minutes)"
+	@go test -count 1 -p 1 -timeout 30m $(TESTFLAGS) $(SUITES)
+
+SANDBOX = .sandbox
 
 .PHONY: demo demo-down linux
 demo: linux servers build ## Start a local cluster with a running test bed.
-	@go build -o bin/ ./hack/demo
-	@bin/demo up
+	@go build -o .tools/ ./hack/demo
+	@.tools/demo -dir "$(SANDBOX)" up
 
 demo-down: linux ## Stop the demo and remove its data.
-	@go run ./hack/demo down
+	@go build -o .tools/ ./hack/demo
+	@.tools/demo -dir "$(SANDBOX)" down
 
 linux:
 	@test "$$(uname -s)" = Linux || { echo "The sandbox needs Linux. Use kind instead: see docs/install.md." >&2; exit 1; }

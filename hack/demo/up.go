@@ -17,6 +17,8 @@ import (
 const (
 	envFile  = "env" // written last, so it also says that the installation is complete
 	patience = 3 * time.Minute
+
+	readyMessages = `{range .items[*]}{.metadata.name}: {.status.conditions[?(@.type=="Ready")].message}{"\n"}{end}`
 )
 
 const next = `
@@ -52,7 +54,8 @@ func (d demo) up(ctx context.Context) error {
 		fmt.Println("The demo is already running")
 	} else {
 		if err := install(ctx, sh, s); err != nil {
-			return fmt.Errorf("%w\nThe sandbox still runs, with its pods' logs in %s. Stop it with: make demo-down", err, d.file("pods"))
+			causes, _ := sh.Run(ctx, "", "kubectl", "get", "fusionsim", "--output=jsonpath="+readyMessages) // There may be no such kinds yet.
+			return fmt.Errorf("%w\n%sThe sandbox still runs, with its pods' logs in %s. Stop it with: make demo-down", err, causes, d.file("pods"))
 		}
 		if err := d.writeEnv(ctx, sh, s); err != nil {
 			return err

@@ -1,0 +1,106 @@
+// Package demo tests the program behind `make demo` and `make demo-down`, in a
+// directory of its own, so that a demo that is running is not disturbed.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/fusionsim/fusionsim/hack/checkout"
+	"github.com/fusionsim/fusionsim/test/harness"
+)
+
+// installed lists what a second installation would change.
+const installed = `
+helm list --all-namespaces
+kubectl get fusionsim,deployments --all-namespaces --output=jsonpath='{range .items[*]}{.metadata.uid} {.metadata.generation}{"\n"}{end}'
+kubectl get pods --all-namespaces --output=jsonpath='{range .items[*]}{.metadata.uid} {..restartCount}{"\n"}{end}'
+cat "$DIR/env"`
+
+func TestTheDemoComesUpStaysAndGoes(t *testing.T) {
+	root, err := checkout.Root()
+	harness.Check(t, err)
+	scratch := t.TempDir()
+	dir, usersKubeconfig := filepath.Join(scratch, "sandbox"), filepath.Join(scratch, "users-kubeconfig")
+	sh := func(script string) string {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 4*harness.Patience)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, "sh", "-ec", script)
+		cmd.Dir, cmd.Env = root, append(os.Environ(), "DIR="+dir, "KUBECONFIG="+usersKubeconfig)
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, out)
+		}
+		return string(out)
+	}
+	inDemo := func(script string) string { t.Helper(); return sh(`. "$DIR/env"; ` + script) }
+	const up, down = `make demo SANDBOX="$DIR"`, `make demo-down SANDBOX="$DIR"`
+	t.Cleanup(func() { sh(down) })
+
+	t.Log("make demo returns with a Ready Ledger, three Ready terminals and Online Devices.")
+	sh(up)
+	listing := strings.Join(strings.Fields(inDemo("kubectl get fusionsim")), " ")
+	for _, want := range []string{"/grid True 3", "/fusion1 True", "/fusion2 True", "/fusion3 True", "fusion1 Others Online"} {
+		if !strings.Contains(listing, want) {
+			t.Errorf("%q is not in %q", want, listing)
+		}
+	}
+
+	t.Log("Its env file leads to the API, MySQL, Redis, the broker and the plugin.")
+	harness.NewAPI(t, inDemo(`printf %s "$FUSIONSIM_URL"`), inDemo(`printf %s "$FUSIONSIM_TOKEN"`)).Register("fusion1", "by-hand")
+	inDemo(`
+mysql --no-defaults -h "${FUSIONSIM_MYSQL%:*}" -P "${FUSIONSIM_MYSQL#*:}" -u fusionsim fusionsim -e 'SHOW TABLES' | grep entries
+redis-cli -h "${FUSIONSIM_REDIS%:*}" -p "${FUSIONSIM_REDIS#*:}" PING | grep PONG
+mosquitto_pub -L "mqtt://fusionsim:$FUSIONSIM_MQTT_PASSWORD@$FUSIONSIM_MQTT/greetings" -q 1 -m hello
+kubectl fusionsim --help`)
+
+	t.Log("A second run changes nothing.")
+	before := inDemo(installed)
+	sh(up)
+	if diff := cmp.Diff(before, inDemo(installed)); diff != "" {
+		t.Errorf("-first +second:\n%s", diff)
+	}
+
+	t.Log("make demo-down leaves no process and no file, and the user's kubeconfig was never touched.")
+	if running := processesOf(t, dir); len(running) < 16 {
+		t.Fatalf("the demo has nine pods and seven servers, and only these were found: %q", running)
+	}
+	sh(down)
+	harness.Eventually(t, "every process to end", func() error {
+		if running := processesOf(t, dir); len(running) > 0 {
+			return fmt.Errorf("these are left: %q", running)
+		}
+		return nil
+	})
+	for _, path := range []string{dir, usersKubeconfig} {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s exists: %v", path, err)
+		}
+	}
+}
+
+// processesOf returns the command lines of the processes that work in dir, or name it.
+func processesOf(t *testing.T, dir string) (found []string) {
+	t.Helper()
+	all, err := filepath.Glob("/proc/[0-9]*")
+	harness.Check(t, err)
+	for _, process := range all {
+		// A process that has just ended has neither.
+		args, _ := os.ReadFile(filepath.Join(process, "cmdline"))
+		cwd, _ := os.Readlink(filepath.Join(process, "cwd"))
+		if strings.Contains(string(args)+cwd, dir) {
+			found = append(found, strings.ReplaceAll(string(args), "\x00", " "))
+		}
+	}
+	return found
+}
