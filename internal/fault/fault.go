@@ -20,6 +20,7 @@ const (
 	Conflict     Class = 409
 	TooLarge     Class = 413
 	Misdirected  Class = 421 // this pod is not the active; it did nothing, and another pod can
+	TooMany      Class = 429
 	Internal     Class = 500
 	Unavailable  Class = 503 // try again; a write may still take effect
 )

@@ -36,14 +36,14 @@ func (a *API) Handler() (http.Handler, error) {
 	routes := a.routes()
 	methods := map[string][]string{}
 	for _, route := range routes {
-		mux.Handle(route.method+" "+route.path, a.guard(route.serve))
+		mux.Handle(route.method+" "+route.path, a.guard(route))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
 	for path, allowed := range methods {
-		mux.Handle(path, a.guard(func(w http.ResponseWriter, r *http.Request) error {
+		mux.Handle(path, a.guard(route{serve: func(w http.ResponseWriter, r *http.Request) error {
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
 			return fault.New(fault.WrongMethod, "method_not_allowed", "%s takes %s, not %s", path, strings.Join(allowed, " or "), r.Method)
-		}))
+		}}))
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		Refuse(w, fault.New(fault.NotFound, "route_not_found", "there is no route %.200q; /openapi.json lists them", r.URL.Path))
@@ -55,14 +55,15 @@ func (a *API) Handler() (http.Handler, error) {
 }
 
 // guard checks the token, and turns an error into a response.
-func (a *API) guard(serve handler) http.Handler {
+func (a *API) guard(route route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := a.authorize(r)
 		if err == nil {
-			err = serve(w, r)
+			err = route.serve(w, r)
 		}
 		if err != nil {
-			Refuse(w, err)
+			f := fault.From(err)
+			refuse(w, f, route.failure(f))
 		}
 	})
 }
@@ -83,15 +84,16 @@ func (a *API) authorize(r *http.Request) error {
 }
 
 // Refuse answers with an error.
-func Refuse(w http.ResponseWriter, err error) {
-	f := fault.From(err)
-	if f.Class == fault.Unavailable {
+func Refuse(w http.ResponseWriter, f *fault.Fault) { refuse(w, f, nil) }
+
+func refuse(w http.ResponseWriter, f *fault.Fault, data any) {
+	if f.Class == fault.Unavailable || f.Class == fault.TooMany {
 		w.Header().Set("Retry-After", "1")
 	}
 	if f.Class == fault.Unauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	body, _ := view.Encode(view.Envelope[any]{Code: int(f.Class) * 100, Message: f.Reason, Detail: f.Detail}) // holds only text
+	body, _ := view.Encode(view.Envelope[any]{Code: int(f.Class) * 100, Message: f.Reason, Detail: f.Detail, Data: data}) // holds only text
 	respond(w, int(f.Class), body)
 }
 

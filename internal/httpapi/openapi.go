@@ -48,9 +48,10 @@ func describe(routes []route) ([]byte, error) {
 		if r.method == http.MethodGet {
 			parameter("header", headerVersion)
 			op.Security = append(op.Security, map[string][]string{}) // by default, reads need no token
+		} else {
+			parameter("header", headerKey)
 		}
 		if r.request != nil {
-			parameter("header", headerKey)
 			op.RequestBody = &huma.RequestBody{Content: content(r.request)}
 			op.RequestBody.Content["application/json"].Schema.AdditionalProperties = true
 		}

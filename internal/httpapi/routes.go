@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"reflect"
 
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/intake"
 	"github.com/fusionsim/fusionsim/internal/registry"
 	"github.com/fusionsim/fusionsim/internal/view"
@@ -18,6 +20,27 @@ type route struct {
 	request      reflect.Type // nil if it takes no body
 	response     reflect.Type
 	serve        handler
+	// missing is the registry's status for a device that isn't there. Only the registry's routes have one.
+	missing view.RegistryStatus
+}
+
+func (r route) inRegistry(missing view.RegistryStatus) route {
+	r.missing = missing
+	return r
+}
+
+// failure returns the data of an error's response.
+func (r route) failure(f *fault.Fault) any {
+	switch {
+	case r.missing == "":
+	case f.Class == fault.NotFound:
+		return view.Outcome{Status: r.missing}
+	case f.Reason == control.FaultIdentityTaken:
+		return view.Outcome{Status: view.IDAlreadyExist}
+	case f.Class >= fault.Internal:
+		return view.Outcome{Status: view.Unknown}
+	}
+	return nil
 }
 
 func (a *API) routes() []route {
@@ -32,10 +55,10 @@ func (a *API) routes() []route {
 				return page(q, r, params)
 			}, "limit", "cursor"),
 		get[[]view.Device](a, "/api/devices", "The devices, by GUID", view.DevicesView, deviceFilter, "type", "keyword", "terminal", "limit", "cursor"),
+		get[view.DeviceDetail](a, "/api/devices/{guid}", "All that is known of a device", view.DeviceView, subject).inRegistry(view.NotExist),
 		get[[]view.Transaction](a, "/api/devices/{guid}/telemetry", "A device's readings, from the archive", view.ReadingsView,
 			func(q *view.Query, r *http.Request, params url.Values) error {
-				guid, err := registry.ParseGUID(r.PathValue("guid"))
-				if q.Subject = guid.String(); err != nil {
+				if err := subject(q, r, params); err != nil {
 					return err
 				}
 				return page(q, r, params)
@@ -50,12 +73,24 @@ func (a *API) routes() []route {
 		post[view.Registered]("/api/fusions/{terminal}/devices/register", "Register a device",
 			func(r *http.Request, key string, body intake.RegisterRequest) (intake.Answer, error) {
 				return a.Writes.Register(r.Context(), r.PathValue("terminal"), key, body)
-			}),
+			}).inRegistry(view.IDNotFound),
 		post[view.Recorded]("/api/fusions/{terminal}/devices/{guid}/telemetry", "Record a reading",
 			func(r *http.Request, key string, body intake.ReadingRequest) (intake.Answer, error) {
 				return a.Writes.Record(r.Context(), r.PathValue("terminal"), r.PathValue("guid"), key, body)
 			}),
+		post[view.Heartbeat]("/api/devices/{guid}/heartbeat", "Say that a device lives",
+			func(r *http.Request, key string, body intake.HeartbeatRequest) (intake.Answer, error) {
+				return a.Writes.Heartbeat(r.Context(), r.PathValue("guid"), key, body)
+			}).inRegistry(view.IDNotFound),
+		command(http.MethodPost, "/api/devices/{guid}/reconnect", "Bring a lapsed device back online", a.Writes.Reconnect),
+		command(http.MethodDelete, "/api/devices/{guid}", "Forget a device and its identity", a.Writes.Forget),
 	}
+}
+
+func subject(q *view.Query, r *http.Request, _ url.Values) error {
+	guid, err := registry.ParseGUID(r.PathValue("guid"))
+	q.Subject = guid.String()
+	return err
 }
 
 func page(q *view.Query, _ *http.Request, params url.Values) error {

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -33,9 +34,20 @@ func post[Data, Body any](path, summary string, write func(r *http.Request, key 
 			if err != nil {
 				return err
 			}
-			w.Header().Set(headerVersion, answer.Version.String())
+			if answer.Version.Position > 0 {
+				w.Header().Set(headerVersion, answer.Version.String())
+			}
 			respond(w, http.StatusOK, answer.Body)
 			return nil
 		},
 	}
+}
+
+// command makes the route of a write to the registry that needs only a GUID.
+func command(method, path, summary string, write func(ctx context.Context, guid, key string) (intake.Answer, error)) route {
+	r := post[view.Outcome](path, summary, func(r *http.Request, key string, _ struct{}) (intake.Answer, error) {
+		return write(r.Context(), r.PathValue("guid"), key)
+	})
+	r.method, r.request = method, nil
+	return r.inRegistry(view.IDNotFound)
 }

@@ -1,8 +1,10 @@
 package intake
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,23 +15,30 @@ import (
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/store"
 )
 
 func registrationOf(c control.Claim) (origin.Registration, error) {
 	if c.HeartbeatInterval <= 0 || c.TTL <= 0 || c.TelemetryInterval <= 0 {
 		return origin.Registration{}, fault.New(fault.Invalid, "invalid_call", "the claim of %s needs its intervals and its TTL", c.Name)
 	}
-	request := RegisterRequest{DeviceName: c.Name, AutoConfirm: &c.AutoConfirm, Type: c.Type, Class: c.Class, Identity: c.Identity}
+	request := RegisterRequest{
+		DeviceName: c.Name, AutoConfirm: &c.AutoConfirm, Type: c.Type, Class: c.Class, Identity: c.Identity,
+		Resources: c.Resources, PublicKey: c.PublicKey,
+	}
 	request.Info, _ = json.Marshal(c.Info) // a map of strings always encodes
 	r, err := request.parse()
 	if err != nil {
 		return r, err
 	}
 	r.Profile.Simulation = registry.Simulation{
-		Revision: c.Revision, Suspend: c.Suspend, Heartbeat: c.HeartbeatInterval, TTL: c.TTL, Lease: c.Lease, Interval: c.TelemetryInterval,
+		Revision: c.Revision, Suspend: c.Suspend, Heartbeat: c.HeartbeatInterval, TTL: c.TTL, Lease: c.Lease,
+		Interval: c.TelemetryInterval, Seed: c.Seed, Recording: c.Recording, Loop: c.Loop,
 	}
-	if c.Seed != nil {
-		r.Profile.Simulation.Seed, r.Profile.Simulation.Seeded = *c.Seed, true
+	if len(c.Metrics) > registry.MaxMetrics {
+		return r, fault.New(fault.Invalid, "too_many_metrics", "Device %s has more than %d metrics", c.Name, registry.MaxMetrics)
+	} else if len(c.Metrics) > 0 {
+		r.Profile.Simulation.Metrics = c.Metrics
 	}
 	return r, nil
 }
@@ -45,8 +54,17 @@ func (s *Service) claim(ctx context.Context, t *origin.Term, c control.Claim) (s
 	if err != nil {
 		return state, err
 	}
+	if _, err := s.meters.For(ctx, r.Profile); errors.Is(err, store.ErrNoRecording) {
+		return state, fault.New(fault.NotFound, control.FaultRecordingNeeded, "the ledger doesn't have the recording of Device %s yet", c.Name)
+	} else if err != nil {
+		return state, s.origin.Unavailable(err)
+	}
+	if err := t.Number(ctx, r); err != nil {
+		return state, err
+	}
 	d, ok := claimed(t, c.Name)
-	if ok && d.Profile.Identity != r.Profile.Identity { // the Device was made again, as another
+	// Neither can change within a registration. With another key, the same identity gets its GUID back.
+	if ok && (d.Profile.Identity != r.Profile.Identity || !bytes.Equal(d.Profile.PublicKey, r.Profile.PublicKey)) {
 		if _, err := s.release(ctx, t, control.Release{Name: c.Name, GUID: d.GUID.String()}); err != nil {
 			return state, err
 		}
@@ -54,7 +72,7 @@ func (s *Service) claim(ctx context.Context, t *origin.Term, c control.Claim) (s
 	}
 	if !ok {
 		_, err = t.Register(ctx, r, journal.Request{})
-	} else if *d.Profile != *r.Profile {
+	} else if !d.Profile.Equal(r.Profile) {
 		_, err = t.Submit(ledger.Write{Kind: journal.Update, Device: d.GUID, Profile: r.Profile}).Wait(ctx)
 	}
 	if err != nil {
@@ -81,10 +99,20 @@ func (s *Service) release(ctx context.Context, t *origin.Term, r control.Release
 	return none, err
 }
 
+func (s *Service) putRecording(ctx context.Context, _ *origin.Term, r control.Recording) (none struct{}, err error) {
+	if len(r.Rows) == 0 || slices.ContainsFunc(r.Rows, func(row []json.RawMessage) bool { return len(row) != len(r.Columns) }) {
+		return none, fault.New(fault.Invalid, "invalid_recording", "a recording needs rows, each with a value for every column")
+	}
+	if err := s.origin.Store.PutRecording(ctx, r); err != nil {
+		return none, s.origin.Unavailable(err)
+	}
+	return none, nil
+}
+
 func claimState(s *ledger.State, d ledger.Device) control.ClaimState {
 	state := control.ClaimState{
 		Name: d.Profile.Name, Revision: d.Profile.Simulation.Revision, GUID: d.GUID.String(), RegistrationTx: d.Registration.ID.String(),
-		Threshold: s.Config().Thresholds.Register, Online: d.Online,
+		Threshold: s.Config().Thresholds.Register, Online: d.Online, Resources: d.Profile.ResourceGUIDs(d.GUID),
 	}
 	registration, weight, _ := s.Transaction(d.Registration.Ref) // registrations are never pruned
 	if state.Confirmed = registration.Confirmed(); !state.Confirmed {

@@ -14,6 +14,8 @@ import (
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/peer"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/simulator"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
 
@@ -23,8 +25,8 @@ const MaxKey = 255
 // Answer is a write's finished response.
 type Answer struct {
 	Body    []byte        `json:"body"`
-	Version journal.Ref   `json:"version"`
-	Topics  []cache.Topic `json:"topics"` // what the write has changed
+	Version journal.Ref   `json:"version"` // zero if there was nothing to write
+	Topics  []cache.Topic `json:"topics"`  // what the write has changed
 }
 
 // Service takes any write on any pod.
@@ -33,16 +35,27 @@ type Service struct {
 	authority view.Authority
 	cache     *cache.Cache
 	settings  func() *view.Settings
+	meters    *simulator.Meters
+	rates     rates
 
-	register route[origin.Registration]
-	record   route[reading]
+	register  route[origin.Registration]
+	record    route[reading]
+	beat      route[heartbeat]
+	reconnect route[reconnection]
+	forget    route[deletion]
+	locate    peer.Remote[registry.GUID, string]
 }
 
 // NewService returns a service, and offers this pod's part to the ledger's other pods and to the operator.
-func NewService(network *peer.Network, o *origin.Origin, c *cache.Cache, settings func() *view.Settings) *Service {
-	s := &Service{origin: o, authority: view.Authority{Origin: o}, cache: c, settings: settings}
+func NewService(network *peer.Network, o *origin.Origin, c *cache.Cache, meters *simulator.Meters, settings func() *view.Settings) *Service {
+	s := &Service{origin: o, authority: view.Authority{Origin: o}, cache: c, meters: meters, settings: settings}
 	s.register = newRoute(s, network, "/peer/register", s.registerHere)
 	s.record = newRoute(s, network, "/peer/record", s.recordHere)
+	s.beat = newRoute(s, network, "/peer/heartbeat", s.beatHere)
+	s.reconnect = newRoute(s, network, "/peer/reconnect", reconnectHere)
+	s.forget = newRoute(s, network, "/peer/forget", forgetHere)
+	s.locate = peer.Handle(network, "/peer/locate", onActive(o, s.locateHere))
+	peer.Handle(network, control.PutRecording, onActive(o, s.putRecording))
 	peer.Handle(network, control.ClaimDevice, onActive(o, s.claim))
 	peer.Handle(network, control.ReleaseDevice, onActive(o, s.release))
 	peer.Handle(network, control.ListClaims, onActive(o, listClaims))
@@ -84,7 +97,9 @@ func newRoute[W any](s *Service, network *peer.Network, method control.Method[ke
 		if err != nil {
 			return Answer{}, err
 		}
-		s.cache.Invalidate(ctx, done.version, done.topics...)
+		if len(done.topics) > 0 {
+			s.cache.Invalidate(ctx, done.version, done.topics...)
+		}
 		body, err := view.OK(done.data)
 		return Answer{Body: body, Version: done.version, Topics: done.topics}, err
 	}))

@@ -2,8 +2,10 @@ package intake
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"unicode/utf8"
 
@@ -55,10 +57,10 @@ func kindName(t reflect.Type) string {
 		return "a list"
 	case reflect.Struct:
 		return "an object"
-	case reflect.Float64:
-		return "a number"
+	case reflect.Int64:
+		return "a whole number"
 	}
-	return "a whole number, 0 or more"
+	return fmt.Sprintf("a whole number from 0 to %d", uint64(1)<<t.Bits()-1)
 }
 
 // object returns a field's JSON object without the space between its tokens, and otherwise as it was sent. It is nil if the field is absent.
@@ -95,4 +97,16 @@ func tooDeep(valid []byte) bool {
 		}
 	}
 	return true
+}
+
+// binary reads a field that holds so many bytes in base64. It is nil if the field is absent.
+func binary(field, text string, size int) ([]byte, error) {
+	if text == "" {
+		return nil, nil
+	}
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || len(data) != size {
+		return nil, fault.New(fault.Invalid, "invalid_field", "%s must be %d raw bytes of Ed25519 in standard base64", field, size)
+	}
+	return data, nil
 }

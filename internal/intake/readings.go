@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/json"
 
@@ -11,38 +12,48 @@ import (
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/registry"
-	"github.com/fusionsim/fusionsim/internal/simulator"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
 
 // ReadingRequest is the body of a reading, over HTTP and MQTT alike.
 type ReadingRequest struct {
-	Data     json.RawMessage `json:"dataPayload,omitempty" doc:"any object; by default, one simulated reading"`
-	Sequence *uint64         `json:"sequence,omitempty" doc:"the sender's number for this reading; the same number with the same data is recorded once"`
+	Data      json.RawMessage `json:"dataPayload,omitempty" doc:"any object; by default, one simulated reading"`
+	Sequence  *uint64         `json:"sequence,omitempty" doc:"the sender's number for this reading; the same number with the same data is recorded once"`
+	Signature string          `json:"signature,omitempty" doc:"of a device that signs for itself, in base64"`
 }
 
 type reading struct {
-	Device  registry.GUID `json:"device"`
-	Payload []byte        `json:"payload"` // nil for a simulated one
+	Device    registry.GUID `json:"device"`
+	Payload   []byte        `json:"payload"` // nil for a simulated one
+	Sequence  uint64        `json:"sequence"`
+	Signature []byte        `json:"signature"`
 }
 
 // parse returns the reading, and the idempotency key that its sequence number makes, if it has one.
 // The key covers the data too, so a device that counts from 1 again loses nothing new.
-func (r ReadingRequest) parse(guid string) (_ reading, key string, err error) {
-	device, err := registry.ParseGUID(guid)
-	if err != nil {
-		return reading{}, "", err
+func (r ReadingRequest) parse(guid string) (parsed reading, key string, err error) {
+	if parsed.Device, err = registry.ParseGUID(guid); err != nil {
+		return parsed, "", err
 	}
-	payload, err := object("dataPayload", r.Data)
+	if parsed.Payload, err = object("dataPayload", r.Data); err != nil {
+		return parsed, "", err
+	}
+	if parsed.Signature, err = binary("signature", r.Signature, ed25519.SignatureSize); err != nil {
+		return parsed, "", err
+	}
+	if parsed.Signature != nil && parsed.Payload != nil {
+		parsed.Payload = r.Data // what was signed, spaces and all
+	}
 	if r.Sequence != nil {
-		digest := sha256.Sum256(registry.SignedBytes(device, *r.Sequence, payload))
+		parsed.Sequence = *r.Sequence
+		digest := sha256.Sum256(append(registry.SignedBytes(parsed.Device, parsed.Sequence, parsed.Payload), parsed.Signature...))
 		key = string(digest[:])
 	}
-	return reading{Device: device, Payload: payload}, key, err
+	return parsed, key, nil
 }
 
 func (r reading) write(request journal.Request) ledger.Write {
-	return ledger.Write{Kind: journal.Reading, Device: r.Device, Payload: r.Payload, Measure: simulator.Measure, Request: request}
+	return ledger.Write{Kind: journal.Reading, Device: r.Device, Payload: r.Payload, Sequence: r.Sequence, Signature: r.Signature, Request: request}
 }
 
 // Record records a device's reading at its terminal.
@@ -58,13 +69,21 @@ func (s *Service) Record(ctx context.Context, terminal, guid, key string, r Read
 }
 
 func (s *Service) recordHere(ctx context.Context, t *origin.Term, r reading, request journal.Request) (outcome, error) {
+	d, err := s.admit(t, r.Device)
+	if err != nil {
+		return outcome{}, err
+	}
 	topics := []cache.Topic{view.LedgerTopic}
-	t.Read(func(state *ledger.State) {
-		if d, _ := state.Device(r.Device); !d.Online { // the reading brings it back
-			topics = append(topics, view.DevicesTopic)
+	if !d.Online { // the reading brings it back
+		topics = registryTopics
+	}
+	w := r.write(request)
+	if r.Payload == nil {
+		if w.Measure, err = s.meters.For(ctx, d.Profile); err != nil {
+			return outcome{}, s.origin.Unavailable(err)
 		}
-	})
-	receipt, err := t.Submit(r.write(request)).Wait(ctx)
+	}
+	receipt, err := t.Submit(w).Wait(ctx)
 	if err != nil {
 		return outcome{}, err
 	}

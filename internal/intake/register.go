@@ -3,12 +3,15 @@ package intake
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/registry"
 	"github.com/fusionsim/fusionsim/internal/view"
@@ -23,6 +26,8 @@ type RegisterRequest struct {
 	Class       string          `json:"class,omitempty" default:"Endpoint"`
 	Identity    string          `json:"identity_info,omitempty" doc:"mark1+mark2[+other]"`
 	Info        json.RawMessage `json:"other_info,omitempty" doc:"an object, a string that holds one, or empty"`
+	Resources   []string        `json:"resources,omitempty" doc:"names of attached resources, such as camera"`
+	PublicKey   string          `json:"publicKey,omitempty" doc:"of a device that signs for itself: 32 bytes of Ed25519, in base64"`
 }
 
 func (r RegisterRequest) parse() (origin.Registration, error) {
@@ -46,6 +51,18 @@ func (r RegisterRequest) parse() (origin.Registration, error) {
 		return none, fault.New(fault.Invalid, "invalid_name", "deviceName has more than %d bytes", registry.MaxMark)
 	}
 
+	if len(r.Resources) > registry.MaxResources ||
+		slices.ContainsFunc(r.Resources, func(name string) bool { return name == "" || len(name) > registry.MaxMark }) {
+		return none, fault.New(fault.Invalid, "invalid_field", "resources must be at most %d names of 1 to %d bytes", registry.MaxResources, registry.MaxMark)
+	}
+	key, err := binary("publicKey", r.PublicKey, ed25519.PublicKeySize)
+	if err != nil {
+		return none, err
+	}
+	if key != nil && r.Bootstrap {
+		return none, fault.New(fault.Invalid, "invalid_field", "publicKey and useBootstrapIdentity each give the device a key: send one")
+	}
+
 	var quoted string
 	if json.Unmarshal(r.Info, &quoted) == nil {
 		r.Info = json.RawMessage(strings.TrimSpace(quoted))
@@ -53,9 +70,10 @@ func (r RegisterRequest) parse() (origin.Registration, error) {
 	info, err := object("other_info", r.Info)
 	return origin.Registration{
 		Profile: &registry.Profile{
-			Name: cmp.Or(r.DeviceName, identity.String()), Identity: identity, Given: r.Identity, Info: string(info), Bootstrap: r.Bootstrap,
+			Name: cmp.Or(r.DeviceName, identity.String()), Identity: identity, Given: r.Identity,
+			Info: string(info), Bootstrap: r.Bootstrap, PublicKey: key,
 		},
-		Class: class, AutoConfirm: r.AutoConfirm == nil || *r.AutoConfirm,
+		Resources: r.Resources, Class: class, AutoConfirm: r.AutoConfirm == nil || *r.AutoConfirm,
 	}, err
 }
 
@@ -68,17 +86,39 @@ func (s *Service) Register(ctx context.Context, terminal, key string, r Register
 	return s.register(ctx, terminal, key, registration)
 }
 
+// registerHere registers a device. One that registers again keeps its GUID, and is taken at its latest word.
 func (s *Service) registerHere(ctx context.Context, t *origin.Term, r origin.Registration, request journal.Request) (outcome, error) {
+	if err := t.Number(ctx, r); err != nil {
+		return outcome{}, err
+	}
 	receipt, err := t.Register(ctx, r, request)
 	if err != nil {
 		return outcome{}, err
 	}
-	written, tx, err := s.authority.Receipt(ctx, t, receipt)
-	if err != nil {
-		return outcome{}, err
+	var d ledger.Device
+	t.Read(func(s *ledger.State) { d, _ = s.DeviceByIdentity(r.Profile.Identity) })
+	latest := receipt
+	if d.Registration.Ref == receipt.Ref && !d.Retired && !d.Profile.Claimed() {
+		if !d.Profile.Equal(r.Profile) {
+			latest, err = t.Submit(ledger.Write{Kind: journal.Update, Device: d.GUID, Profile: r.Profile}).Wait(ctx)
+			d.Profile = r.Profile
+		}
+		if err == nil && !d.Online {
+			latest, err = t.Submit(ledger.Write{Kind: journal.Online, Device: d.GUID}).Wait(ctx)
+		}
+		if err != nil {
+			return outcome{}, err
+		}
 	}
+	written, tx, err := s.authority.Receipt(ctx, t, receipt)
 	return outcome{
-		data:    view.Registered{Written: written, DeviceName: tx.Payload.DeviceName, RegisterTx: tx},
-		version: receipt.Ref, topics: []cache.Topic{view.LedgerTopic, view.DevicesTopic},
-	}, nil
+		data: view.Registered{
+			Outcome: view.Outcome{Status: view.Success}, Written: written,
+			DeviceName: d.Profile.Name, Resources: d.Profile.ResourceGUIDs(d.GUID), RegisterTx: tx,
+		},
+		version: latest.Ref, topics: registryTopics,
+	}, err
 }
+
+// registryTopics is what a change to a device makes old.
+var registryTopics = []cache.Topic{view.LedgerTopic, view.DevicesTopic}

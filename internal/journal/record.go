@@ -66,6 +66,8 @@ const (
 	Retire   Kind = 5 // Device is gone, and keeps its GUID
 	Offline  Kind = 6 // Device has lapsed
 	Online   Kind = 7 // Device has reconnected
+	Count    Kind = 8 // a heartbeat of Device has brought Counters
+	Forget   Kind = 9 // Device is gone, and its identity is free to get another GUID
 )
 
 // IsTransaction reports whether entries of the kind are part of the DAG.
@@ -94,6 +96,7 @@ type Record struct {
 	// Subject is what a confirmation confirms, or a reading's identity anchor.
 	Subject Link `cbor:"7,keyasint,omitzero"`
 
+	// Device has a resource number only in a reading.
 	Device registry.GUID `cbor:"8,keyasint,omitzero"`
 	// Generation counts the device's registrations. It orders the entries of
 	// different terminals about one device, whichever arrives first.
@@ -105,7 +108,8 @@ type Record struct {
 	DeviceSignature []byte `cbor:"13,keyasint,omitempty"`
 	Sequence        uint64 `cbor:"14,keyasint,omitempty"` // counts the device's readings
 
-	Request Request `cbor:"15,keyasint,omitzero"`
+	Request  Request           `cbor:"15,keyasint,omitzero"`
+	Counters registry.Counters `cbor:"16,keyasint,omitzero"`
 
 	// Payload is a reading's JSON. It has the highest key, so that it ends the
 	// canonical bytes and SQL can cut it out of them.
@@ -137,7 +141,7 @@ func Decode(body []byte) (Entry, error) {
 		return Entry{}, fmt.Errorf("not an entry: %w", err)
 	}
 	switch {
-	case e.Kind == Genesis || e.Kind > Online:
+	case e.Kind == Genesis || e.Kind > Forget:
 		return Entry{}, fmt.Errorf("entry %s is of unknown kind %d", e.Ref, e.Kind)
 	case e.Kind.IsTransaction() && len(e.Parents) == 0:
 		return Entry{}, fmt.Errorf("transaction %s has no parents", e.Ref)

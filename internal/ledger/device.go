@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"bytes"
+
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/registry"
 )
@@ -15,6 +17,10 @@ type Device struct {
 	Sequence     uint64            `cbor:"6,keyasint,omitempty"` // of its last reading
 	Online       bool              `cbor:"7,keyasint,omitempty"`
 	Retired      bool              `cbor:"8,keyasint,omitempty"`
+	Forgotten    bool              `cbor:"9,keyasint,omitempty"` // and so retired too
+	Counters     registry.Counters `cbor:"10,keyasint,omitzero"`
+	// SeriesFrom is the Sequence at which its simulated readings began, or began anew with other settings.
+	SeriesFrom uint64 `cbor:"11,keyasint,omitempty"`
 }
 
 // Terminal is the terminal at which the device last registered.
@@ -27,7 +33,7 @@ func (d Device) after(e *journal.Entry) Device {
 	if e.Kind == journal.Register && e.Generation > d.Generation {
 		return Device{
 			GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
-			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, Online: true,
+			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: true,
 		}
 	}
 	if e.Generation != d.Generation || e.Origin != d.Terminal() {
@@ -36,10 +42,20 @@ func (d Device) after(e *journal.Entry) Device {
 	switch e.Kind {
 	case journal.Reading:
 		d.Sequence, d.Online = e.Sequence, true
+		if d.Profile.Simulated() {
+			d.Counters.Messages++
+		}
+	case journal.Count:
+		d.Counters.Messages += e.Counters.Messages
+		d.Counters.Controls += e.Counters.Controls
+		d.Counters.State = e.Counters.State
 	case journal.Update:
+		if !d.Profile.Simulation.SameSeries(e.Profile.Simulation) {
+			d.SeriesFrom = d.Sequence
+		}
 		d.Profile = e.Profile
-	case journal.Retire:
-		d.Retired, d.Online = true, false
+	case journal.Retire, journal.Forget:
+		d.Retired, d.Forgotten, d.Online = true, e.Kind == journal.Forget, false
 	case journal.Offline, journal.Online:
 		d.Online = e.Kind == journal.Online
 	case journal.Genesis, journal.Register, journal.Confirm:
@@ -66,11 +82,11 @@ func newDevices() devices {
 }
 
 func (r *devices) apply(self string, e *journal.Entry) {
-	old := r.byGUID[e.Device]
+	old := r.byGUID[e.Device.Whole()]
 	d := old.after(e)
 	switch {
 	case d.Generation == 0: // about a device that was never registered
-	case e.Kind == journal.Reading && old.Online:
+	case e.Kind == journal.Reading && old.Online, e.Kind == journal.Count:
 		r.byGUID[d.GUID] = d
 	default:
 		r.put(self, d)
@@ -85,7 +101,10 @@ func (r *devices) put(self string, d Device) {
 		}
 	}
 	r.byGUID[d.GUID] = d
-	r.byIdentity[d.Profile.Identity] = d.GUID
+	// An identity that was forgotten has had several GUIDs, and serials only rise.
+	if known := r.byIdentity[d.Profile.Identity]; bytes.Compare(d.GUID[:], known[:]) > 0 {
+		r.byIdentity[d.Profile.Identity] = d.GUID
+	}
 	if !d.Retired {
 		r.live[d.Terminal()]++
 		if d.Terminal() == self && d.Profile.Claimed() {

@@ -23,11 +23,21 @@ type Write struct {
 
 	// Of a Reading: its JSON, or else a function that makes it once its sequence number is known.
 	Payload []byte
-	Measure func(d Device, sequence uint64, now time.Time) []byte
+	Measure Meter
+
+	// Of a Reading by an external device.
+	Sequence  uint64
+	Signature []byte
+
+	// Of a Count.
+	Counters registry.Counters
 
 	// Of a Confirm.
 	Subject journal.Link
 }
+
+// Meter makes a device's next reading, as JSON, or nil if it has no more.
+type Meter func(d Device, now time.Time) []byte
 
 // Keys gives the key with which the origin signs for a device.
 type Keys func(registry.GUID, *registry.Profile) ed25519.PrivateKey
@@ -75,9 +85,9 @@ func (d *Draft) Add(w Write) (uint64, error) {
 		return r.Position, nil
 	}
 
-	device, ok := d.devices[w.Device]
+	device, ok := d.devices[w.Device.Whole()]
 	if !ok {
-		device = d.state.devices.byGUID[w.Device]
+		device = d.state.devices.byGUID[w.Device.Whole()]
 	}
 	if w.Kind == journal.Register && w.Generation <= device.Generation {
 		return d.registered(device, w)
@@ -92,7 +102,7 @@ func (d *Draft) Add(w Write) (uint64, error) {
 
 	e := journal.NewEntry(r)
 	d.Entries = append(d.Entries, e)
-	d.devices[w.Device] = device.after(&e)
+	d.devices[w.Device.Whole()] = device.after(&e)
 	if w.Request != (journal.Request{}) {
 		d.requests[w.Request.Key] = answer(w.Request, r.Position)
 	}
@@ -109,67 +119,6 @@ func (d *Draft) repeated(r journal.Request) (uint64, error) {
 		return 0, fault.New(fault.Conflict, "idempotency_key_reused", "this idempotency key has been used for a different request")
 	}
 	return earlier.Position, nil
-}
-
-// registered answers a registration that another has overtaken.
-func (d *Draft) registered(device Device, w Write) (uint64, error) {
-	if device.Retired {
-		return 0, fault.New(fault.Unavailable, "device_changed", "device %s was retired while it registered; try again", device.GUID)
-	}
-	return device.Registration.Position, d.state.MayRegister(device, w.Profile)
-}
-
-// MayRegister returns a fault unless registering a live device again, here and
-// with this profile, is a mere repetition.
-func (s *State) MayRegister(live Device, p *registry.Profile) error {
-	holder := "a device registered over HTTP"
-	if live.Profile.Claimed() {
-		holder = "Device " + live.Profile.Name
-	}
-	rival := p.Claimed() && (!live.Profile.Claimed() || live.Profile.Name != p.Name)
-	if rival || live.Terminal() != s.config.Self {
-		return fault.New(fault.Conflict, "identity_taken", "identity %q belongs to %s, on terminal %s, with GUID %s",
-			p.Identity, holder, live.Terminal(), live.GUID)
-	}
-	return nil
-}
-
-// describe fills in what a record says about its device.
-func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
-	r.Device, r.Profile = w.Device, w.Profile
-	if w.Kind == journal.Register {
-		r.Generation, r.AutoConfirm, r.Sequence = w.Generation, w.AutoConfirm, device.Sequence
-		r.DeviceKey = d.keys(w.Device, w.Profile).Public().(ed25519.PublicKey)
-		return nil
-	}
-	switch {
-	case device.Generation == 0 || device.Retired:
-		return DeviceNotFound(w.Device)
-	case device.Terminal() != r.Origin:
-		return fault.New(fault.Conflict, "device_terminal_mismatch", "device %s belongs to terminal %s, not %s", w.Device, device.Terminal(), r.Origin)
-	}
-	r.Generation = device.Generation
-	if w.Kind != journal.Reading {
-		return nil
-	}
-
-	if registration, weight, ok := d.state.Transaction(device.Registration.Ref); !ok {
-		return fault.New(fault.Unavailable, "device_changed", "device %s is still registering; try again", w.Device)
-	} else if !registration.Confirmed() {
-		return fault.New(fault.Conflict, "registration_pending", "the registration of device %s is not confirmed yet: weight %d of %d",
-			w.Device, min(weight, d.state.config.Thresholds.Register), d.state.config.Thresholds.Register)
-	}
-	r.Subject, r.Sequence, r.Payload = device.Registration, device.Sequence+1, w.Payload
-	if r.Payload == nil {
-		r.Payload = w.Measure(device, r.Sequence, d.now)
-	}
-	r.DeviceSignature = ed25519.Sign(d.keys(w.Device, device.Profile), registry.SignedBytes(w.Device, r.Sequence, r.Payload))
-	return nil
-}
-
-// DeviceNotFound is the fault for a GUID that names no device.
-func DeviceNotFound(guid registry.GUID) error {
-	return fault.New(fault.NotFound, "device_not_found", "no device is registered with GUID %s", guid)
 }
 
 // parents selects two parents. When there is a single tip, the other parent is

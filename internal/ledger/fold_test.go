@@ -35,7 +35,7 @@ func history(t *rapid.T) *world {
 		case step == 8:
 			w.confirm()
 		case step == 9:
-			_, _ = w.try(at, Write{Kind: rapid.SampledFrom([]journal.Kind{journal.Offline, journal.Online, journal.Retire}).Draw(t, "kind"), Device: r.Device})
+			_, _ = w.try(at, Write{Kind: rapid.SampledFrom([]journal.Kind{journal.Offline, journal.Online, journal.Retire, journal.Forget, journal.Count}).Draw(t, "kind"), Device: r.Device})
 		case step == 10:
 			r.Generation++
 			w.write(at, *r)

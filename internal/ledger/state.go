@@ -199,8 +199,8 @@ func (s *State) DeviceCount(origin string) int {
 	return total
 }
 
-// DeviceChanges grows whenever a device changes in anything but its count of
-// readings. It is local to this State.
+// DeviceChanges grows whenever a device changes in anything but its sequence
+// and counters. It is local to this State.
 func (s *State) DeviceChanges() uint64 { return s.devices.changes }
 
 // RegistrationProgress grows whenever a registration is confirmed, or one that isn't gains weight.

@@ -130,7 +130,7 @@ func essence(s *State) map[string]string {
 		e[ref.String()] = fmt.Sprint(n.Value.ID, n.Standing(), n.Value.ConfirmedAt)
 	}
 	for guid, d := range s.devices.byGUID {
-		e[guid.String()] = fmt.Sprint(d.Generation, d.Registration, *d.Profile, d.Sequence, d.Online, d.Retired)
+		e[guid.String()] = fmt.Sprint(d.Generation, d.Registration, *d.Profile, d.Sequence, d.Online, d.Retired, d.Forgotten, d.Counters, d.SeriesFrom)
 	}
 	return e
 }

@@ -66,7 +66,7 @@ func collect(s *ledger.State, forged map[journal.Ref]bool, due []candidate) []ca
 			continue
 		}
 		c := candidate{link: tx.Link(), record: tx.Record}
-		if anchor, _, ok := s.Transaction(tx.Record.Subject.Ref); ok && anchor.Record.Device == tx.Record.Device {
+		if anchor, _, ok := s.Transaction(tx.Record.Subject.Ref); ok && anchor.Record.Device == tx.Record.Device.Whole() {
 			c.key = anchor.Record.DeviceKey
 		}
 		if due = append(due, c); len(due) == journal.MaxGroup {

@@ -15,6 +15,7 @@ import (
 // Registration asks for a device to be registered at this terminal.
 type Registration struct {
 	Profile     *registry.Profile
+	Resources   []string // by name; Number puts them in the profile
 	Class       registry.Class
 	AutoConfirm bool
 }
@@ -27,6 +28,13 @@ func (t *Term) Register(ctx context.Context, r Registration, request journal.Req
 	var known ledger.Device
 	var ok bool
 	t.Read(func(s *ledger.State) { known, ok = s.DeviceByIdentity(r.Profile.Identity) })
+	if ok && known.Terminal() != t.origin.Name {
+		// Its terminal may just have retired or forgotten it.
+		if err := t.origin.Replica.CatchUp(ctx); err != nil {
+			return Receipt{}, t.origin.Unavailable(err)
+		}
+		t.Read(func(s *ledger.State) { known, ok = s.DeviceByIdentity(r.Profile.Identity) })
+	}
 	if ok && !t.vacated(known) {
 		// The draft tells a repetition from a rival.
 		w.Device, w.Generation = known.GUID, known.Generation
@@ -39,6 +47,38 @@ func (t *Term) Register(ctx context.Context, r Registration, request journal.Req
 	}
 	w.Device, w.Generation = reservation.GUID, reservation.Generation
 	return t.Submit(w).Wait(ctx)
+}
+
+// Number gives a registration's resources their numbers, which are the same on every device of the ledger.
+func (t *Term) Number(ctx context.Context, r Registration) error {
+	for _, name := range r.Resources {
+		number, err := t.origin.Store.ResourceNumber(ctx, name)
+		if err != nil {
+			return t.origin.Unavailable(err)
+		}
+		if r.Profile.Resources == nil {
+			r.Profile.Resources = map[string]uint32{}
+		}
+		r.Profile.Resources[name] = number
+	}
+	return nil
+}
+
+// Forget ends a device, and its identity's hold on its GUID.
+func (t *Term) Forget(ctx context.Context, guid registry.GUID, request journal.Request) (Receipt, error) {
+	receipt, err := t.Submit(ledger.Write{Kind: journal.Forget, Device: guid, Request: request}).Wait(ctx)
+	if err != nil {
+		return receipt, err
+	}
+	var d ledger.Device
+	t.Read(func(s *ledger.State) { d, _ = s.Device(guid) })
+	if !d.Forgotten { // another terminal registered it again at the same moment
+		return receipt, nil
+	}
+	if err := t.origin.Store.Forget(ctx, guid, d.Generation); err != nil {
+		return receipt, t.origin.Unavailable(err)
+	}
+	return receipt, nil
 }
 
 // vacated reports whether a device's identity is free to be registered again.
@@ -57,8 +97,14 @@ func (t *Term) reserve(ctx context.Context, r Registration, known ledger.Device)
 	}
 	ctx, cancel := context.WithTimeout(ctx, appendTimeout)
 	defer cancel()
+	if known.Forgotten {
+		// A crash may have come between the entry that forgot the identity and the removal of its row.
+		if err := o.Store.Forget(ctx, known.GUID, known.Generation); err != nil {
+			return store.Reservation{}, o.Unavailable(err)
+		}
+	}
 	reservation, err := o.Store.Reserve(ctx, r.Profile.Identity, r.Class)
-	if err == nil && (reservation.Generation == known.Generation || t.left(reservation.Terminal)) {
+	if err == nil && (reservation.GUID == known.GUID && reservation.Generation == known.Generation || t.left(reservation.Terminal)) {
 		reservation, err = o.Store.Succeed(ctx, reservation)
 	}
 	switch {

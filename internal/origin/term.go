@@ -143,3 +143,10 @@ func (t *Term) Heard(device registry.GUID) {
 	defer t.mu.Unlock()
 	t.liveness.Heard(device, time.Now())
 }
+
+// LastHeard returns the time of a device's last sign of life in this term, or the zero time.
+func (t *Term) LastHeard(device registry.GUID) time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.liveness.LastHeard(device)
+}

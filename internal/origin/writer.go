@@ -82,8 +82,9 @@ func (w *writer) commit(ctx context.Context, tickets []*Ticket) error {
 				continue
 			}
 			admitted, positions = append(admitted, k), append(positions, position)
-			if k.write.Kind == journal.Reading || k.write.Kind == journal.Register {
-				w.Heard(k.write.Device)
+			// A repeated reading is no sign of life: anyone could have repeated it.
+			if kind := k.write.Kind; kind == journal.Register || kind == journal.Reading && position > draft.Previous.Position {
+				w.Heard(k.write.Device.Whole())
 			}
 		}
 	})

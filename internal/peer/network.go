@@ -18,7 +18,7 @@ import (
 // takeover on missed renewals, at the default settings.
 const Hold = 6 * time.Second
 
-const maxCall = 1 << 20
+const maxCall = 2 * control.MaxRecording // the largest thing that is sent
 
 // Network is one pod's end of the peer port.
 type Network struct {

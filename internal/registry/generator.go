@@ -13,7 +13,7 @@ type Generator struct {
 	Sine     *Sine    `cbor:"1,keyasint,omitempty" json:"sine,omitempty"`
 	Walk     *Walk    `cbor:"2,keyasint,omitempty" json:"walk,omitempty"`
 	Counter  *Counter `cbor:"3,keyasint,omitempty" json:"counter,omitempty"`
-	Constant *float64 `cbor:"4,keyasint,omitempty" json:"constant,omitempty"`
+	Constant *float64 `cbor:"4,keyasint,omitzero" json:"constant,omitempty"`
 	// Noise is the standard deviation of a normal error that is added to each value.
 	Noise float64 `cbor:"5,keyasint,omitempty" json:"noise,omitempty"`
 }
@@ -29,8 +29,8 @@ type Sine struct {
 type Walk struct {
 	Start float64  `cbor:"1,keyasint" json:"start"`
 	Step  float64  `cbor:"2,keyasint" json:"step"`
-	Min   *float64 `cbor:"3,keyasint,omitempty" json:"min,omitempty"`
-	Max   *float64 `cbor:"4,keyasint,omitempty" json:"max,omitempty"`
+	Min   *float64 `cbor:"3,keyasint,omitzero" json:"min,omitempty"`
+	Max   *float64 `cbor:"4,keyasint,omitzero" json:"max,omitempty"`
 }
 
 // Counter is Start at the first reading, and Step more at each one after.

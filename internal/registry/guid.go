@@ -54,6 +54,13 @@ func ParseClass(name string) (Class, error) {
 	return Class(i), err
 }
 
+func (c Class) String() string {
+	if c > Endpoint {
+		return fmt.Sprintf("Class%d", uint16(c))
+	}
+	return classNames[c]
+}
+
 func indexOf(names []string, field, name string) (int, error) {
 	i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 	if i < 0 {
@@ -89,3 +96,18 @@ func ParseGUID(text string) (GUID, error) {
 func (g GUID) String() string {
 	return fmt.Sprintf("%X-%X-%X-%X", g[0:6], g[6:12], g[12:14], g[14:])
 }
+
+// Resource is the number of the attached resource that the GUID names, or 0 for the whole device.
+func (g GUID) Resource() uint32 { return binary.BigEndian.Uint32(g[14:]) }
+
+// WithResource returns the GUID of one of the device's resources.
+func (g GUID) WithResource(number uint32) GUID {
+	binary.BigEndian.PutUint32(g[14:], number)
+	return g
+}
+
+// Whole returns the GUID of the whole device.
+func (g GUID) Whole() GUID { return g.WithResource(0) }
+
+// Class is the class with which the device was first registered.
+func (g GUID) Class() Class { return Class(binary.BigEndian.Uint16(g[12:])) }

@@ -5,7 +5,6 @@ import (
 	"net"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/fusionsim/fusionsim/internal/fault"
 )
@@ -57,42 +56,4 @@ func (id Identity) String() string {
 		return id.Mark1
 	}
 	return id.Mark1 + "+" + id.Mark2
-}
-
-// Profile is what a registration says about a device.
-type Profile struct {
-	Name      string   `cbor:"1,keyasint"`
-	Identity  Identity `cbor:"2,keyasint"`
-	Given     string   `cbor:"3,keyasint,omitempty"` // the identity as it was written
-	Info      string   `cbor:"4,keyasint,omitempty"` // a JSON object
-	Bootstrap bool     `cbor:"5,keyasint,omitempty"`
-
-	// Simulation is set for a device that the Device resource called Name has claimed.
-	Simulation Simulation `cbor:"6,keyasint,omitzero"`
-}
-
-// Simulation is how a terminal plays a device.
-type Simulation struct {
-	Revision  string        `cbor:"1,keyasint,omitempty"`
-	Suspend   bool          `cbor:"2,keyasint,omitempty"`
-	Heartbeat time.Duration `cbor:"3,keyasint"`
-	TTL       time.Duration `cbor:"4,keyasint"`
-	Lease     bool          `cbor:"5,keyasint,omitempty"`
-	Interval  time.Duration `cbor:"6,keyasint"`
-	Seed      int64         `cbor:"7,keyasint,omitempty"`
-	Seeded    bool          `cbor:"8,keyasint,omitempty"`
-}
-
-// Claimed reports whether a Device resource has claimed the device.
-func (p Profile) Claimed() bool { return p.Simulation != Simulation{} }
-
-// DefaultTTL is how long a device that no Device has claimed may be silent.
-const DefaultTTL = 5 * time.Second
-
-// TTL is how long the device may be silent before it is offline.
-func (p Profile) TTL() time.Duration {
-	if p.Claimed() {
-		return p.Simulation.TTL
-	}
-	return DefaultTTL
 }

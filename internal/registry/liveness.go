@@ -33,3 +33,6 @@ func (l *Liveness) Advance(now time.Time) {
 func (l *Liveness) Lapsed(guid GUID, ttl time.Duration) bool {
 	return l.now.Sub(l.listening) > ttl && l.now.Sub(l.heard[guid]) > ttl
 }
+
+// LastHeard returns the time of the device's last sign of life, or the zero time.
+func (l *Liveness) LastHeard(guid GUID) time.Time { return l.heard[guid] }

@@ -47,8 +47,9 @@ type member struct {
 // serve builds the member, runs its parts, and so makes the pod ready.
 func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store.Ledger, copied *replica.Replica) error {
 	m := &member{server: s}
+	meters := simulator.NewMeters(stored)
 	views := func() *view.Settings { return &s.settings.get().views }
-	duties, err := m.duties()
+	duties, err := m.duties(meters)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store
 	})
 	api := httpapi.API{
 		Views:  view.NewService(s.network, view.Authority{Origin: m.origin}, s.cache.Load(), views),
-		Writes: intake.NewService(s.network, m.origin, s.cache.Load(), views),
+		Writes: intake.NewService(s.network, m.origin, s.cache.Load(), meters, views),
 		Token:  s.config.Token, Anonymous: func() httpapi.Access { return s.settings.get().anonymous }, Answered: s.metrics.answered,
 	}
 	if m.api, err = api.Handler(); err != nil {
@@ -123,7 +124,7 @@ func (s *server) leaseClient() (coordination.LeaseInterface, error) {
 }
 
 // duties lists the work that is the active's alone.
-func (m *member) duties() ([]origin.Duty, error) {
+func (m *member) duties(meters *simulator.Meters) ([]origin.Duty, error) {
 	duties := []origin.Duty{m.followOthers, func(ctx context.Context, t *origin.Term) {
 		m.cache.Load().Beacon(ctx, m.config.Origin, func() map[cache.Topic]string { return view.Stamps(t) })
 	}}
@@ -136,6 +137,7 @@ func (m *member) duties() ([]origin.Duty, error) {
 		return nil, err
 	}
 	duties = append(duties, origin.JudgeLiveness, simulator.Simulator{
+		Meters:    meters,
 		Suspended: func() bool { return m.settings.get().ledger.Suspend },
 		RenewLease: func(ctx context.Context, device string) {
 			ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

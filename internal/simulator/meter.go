@@ -3,72 +3,99 @@
 package simulator
 
 import (
+	"context"
 	"encoding/json"
 	"hash/fnv"
-	"math"
-	"math/rand/v2"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
+	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/store"
 )
 
-type reading struct {
-	Sequence   uint64  `json:"sequence"`
-	DeviceName string  `json:"device_name"`
-	CapturedAt float64 `json:"captured_at"`
-	Metrics    metrics `json:"metrics"`
-}
-
-type metrics struct {
-	Voltage     float64 `json:"voltage_v"`
-	Current     float64 `json:"current_a"`
-	Temperature float64 `json:"temperature_c"`
-	ActivePower float64 `json:"active_power_kw"`
-}
-
-// Measure returns a device's reading, as JSON. Its metrics depend only on the
-// device's seed and the sequence number, so they carry on across a failover,
+// series gives the metrics of a device's nth reading, counted from 0, or nil if
+// there is none. It keeps no state, so the readings carry on across a failover,
 // and an experiment can be repeated.
-func Measure(d ledger.Device, sequence uint64, now time.Time) []byte {
-	payload, _ := json.Marshal(reading{ // holds nothing that JSON can't
-		Sequence: sequence, DeviceName: d.Profile.Name, CapturedAt: float64(now.UnixMicro()) / 1e6,
-		Metrics: household(seedOf(d), sequence),
-	})
+type series func(seed, n uint64) any
+
+func (s series) meter(d ledger.Device, now time.Time) []byte {
+	metrics := s(seedOf(d), d.Sequence-d.SeriesFrom)
+	if metrics == nil {
+		return nil
+	}
+	payload, _ := json.Marshal(struct { // holds nothing that JSON can't
+		Sequence   uint64  `json:"sequence"`
+		DeviceName string  `json:"device_name"`
+		CapturedAt float64 `json:"captured_at"`
+		Metrics    any     `json:"metrics"`
+	}{d.Sequence + 1, d.Profile.Name, float64(now.UnixMicro()) / 1e6, metrics})
 	return payload
 }
 
 func seedOf(d ledger.Device) uint64 {
-	if s := d.Profile.Simulation; s.Seeded {
-		return uint64(s.Seed)
+	if seed := d.Profile.Simulation.Seed; seed != nil {
+		return uint64(*seed)
 	}
+	return hash(d.GUID[:])
+}
+
+func hash(data []byte) uint64 {
 	h := fnv.New64a()
-	h.Write(d.GUID[:])
+	h.Write(data)
 	return h.Sum64()
 }
 
-// household is a single-phase meter: a base load that drifts, and an appliance
-// that is on for a minute's worth of readings now and then. The voltage sags
-// and the meter warms with the current.
-func household(seed, sequence uint64) metrics {
-	draw := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
-	house, spell, instant := draw(0), draw(1<<63|sequence/60), draw(sequence)
-	drift := math.Sin(2 * math.Pi * (float64(sequence)/900 + house.Float64()))
-
-	current := (1.5 + 2*house.Float64()) * (1 + 0.3*drift + 0.04*(instant.Float64()-0.5))
-	if spell.Float64() < 0.25 {
-		current += 4 + 6*spell.Float64()
-	}
-	current = round(current, 2)
-	voltage := round(232-1.5*drift-0.35*current+instant.Float64()-0.5, 1)
-	powerFactor := 0.92 + 0.07*house.Float64()
-	return metrics{
-		Voltage: voltage, Current: current,
-		Temperature: round(24+6*house.Float64()+2*drift+0.2*current, 1),
-		ActivePower: round(voltage*current*powerFactor/1000, 3),
-	}
+// Meters makes devices' meters, and keeps the recordings that they play in memory.
+type Meters struct {
+	store      *store.Ledger
+	recordings *otter.Cache[string, recording]
 }
 
-func round(x float64, decimals int) float64 {
-	scale := math.Pow10(decimals)
-	return math.Round(x*scale) / scale
+type recording struct {
+	control.Recording
+	size int
+}
+
+// NewMeters returns meters that find their recordings in a store.
+func NewMeters(from *store.Ledger) *Meters {
+	return &Meters{store: from, recordings: otter.Must(&otter.Options[string, recording]{
+		MaximumWeight: 8 * control.MaxRecording,
+		Weigher:       func(_ string, r recording) uint32 { return uint32(r.size) },
+	})}
+}
+
+// For returns a device's meter. It fails only if the device's recording can't be had.
+func (m *Meters) For(ctx context.Context, p *registry.Profile) (ledger.Meter, error) {
+	settings := &p.Simulation
+	switch {
+	case settings.Recording != "":
+		r, err := m.recordings.Get(ctx, settings.Recording, otter.LoaderFunc[string, recording](m.load))
+		return replay(r.Recording, settings.Loop).meter, err
+	case settings.Metrics != nil:
+		return generated(settings.Metrics, settings.Interval).meter, nil
+	}
+	return series(func(seed, n uint64) any { return household(seed, n) }).meter, nil
+}
+
+func (m *Meters) load(ctx context.Context, digest string) (r recording, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	r.Recording, r.size, err = m.store.Recording(ctx, digest)
+	return r, err
+}
+
+func replay(r control.Recording, loop bool) series {
+	return func(_, n uint64) any {
+		if n >= uint64(len(r.Rows)) && !loop {
+			return nil
+		}
+		metrics := make(map[string]json.RawMessage, len(r.Columns))
+		for i, value := range r.Rows[n%uint64(len(r.Rows))] {
+			metrics[r.Columns[i]] = value
+		}
+		return metrics
+	}
 }

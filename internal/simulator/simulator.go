@@ -26,6 +26,7 @@ const (
 
 // Simulator is a terminal's duty to play its claimed devices.
 type Simulator struct {
+	Meters *Meters
 	// Suspended reports whether the ledger has paused all simulated readings.
 	Suspended func() bool
 	// RenewLease renews a Device's Lease. A renewal that fails is made good by the next.
@@ -36,6 +37,7 @@ type Simulator struct {
 type player struct {
 	device             ledger.Device
 	heartbeat, reading time.Time
+	heard              time.Time // of an external device, when its Lease was last renewed
 }
 
 func (p *player) next() time.Time {
@@ -92,7 +94,7 @@ func (s Simulator) Run(ctx context.Context, term *origin.Term) {
 				wait = min(wait, max(due, grain))
 				break
 			}
-			s.act(term, players[0], now, renewals)
+			s.act(ctx, term, players[0], now, renewals)
 			heap.Fix(&players, 0)
 		}
 		if !pace.Sleep(ctx, wait) {
@@ -110,11 +112,11 @@ func recast(old cast, state *ledger.State, now time.Time) cast {
 	players := make(cast, 0, len(old))
 	for d := range state.Devices() {
 		settings := d.Profile.Simulation
-		if d.Terminal() != state.Config().Self || !d.Profile.Claimed() || settings.Suspend {
+		if d.Terminal() != state.Config().Self || !d.Profile.Claimed() || settings.Suspend && d.Profile.Simulated() {
 			continue
 		}
 		p, ok := known[d.GUID]
-		if !ok || p.device.Profile.Simulation != settings {
+		if !ok || p.device.Profile != d.Profile {
 			// A random phase spreads many devices' readings over their interval.
 			p = &player{heartbeat: now, reading: now.Add(rand.N(settings.Interval))}
 		}
@@ -126,15 +128,11 @@ func recast(old cast, state *ledger.State, now time.Time) cast {
 }
 
 // act sends what is due. Like a real device, it doesn't try again: the next one comes soon.
-func (s Simulator) act(term *origin.Term, p *player, now time.Time, renewals chan<- string) {
+func (s Simulator) act(ctx context.Context, term *origin.Term, p *player, now time.Time, renewals chan<- string) {
 	d, settings := p.device, p.device.Profile.Simulation
 	if !p.heartbeat.After(now) {
 		p.heartbeat = after(p.heartbeat, settings.Heartbeat, now)
-		term.Heard(d.GUID)
-		if !d.Online {
-			term.Submit(ledger.Write{Kind: journal.Online, Device: d.GUID})
-		}
-		if settings.Lease {
+		if p.beat(term) && settings.Lease {
 			select {
 			case renewals <- d.Profile.Name:
 			default:
@@ -143,10 +141,28 @@ func (s Simulator) act(term *origin.Term, p *player, now time.Time, renewals cha
 	}
 	if !p.reading.After(now) {
 		p.reading = after(p.reading, settings.Interval, now)
-		if !s.Suspended() {
-			term.Submit(ledger.Write{Kind: journal.Reading, Device: d.GUID, Measure: Measure})
+		if !d.Profile.Simulated() || s.Suspended() {
+			return
+		}
+		if meter, err := s.Meters.For(ctx, d.Profile); err == nil {
+			term.Submit(ledger.Write{Kind: journal.Reading, Device: d.GUID, Measure: meter})
 		}
 	}
+}
+
+// beat sends a simulated device's heartbeat. It reports whether the device has been heard since the last call.
+func (p *player) beat(term *origin.Term) bool {
+	d := p.device
+	if d.Profile.External() {
+		last := p.heard
+		p.heard = term.LastHeard(d.GUID)
+		return d.Online && p.heard.After(last)
+	}
+	term.Heard(d.GUID)
+	if !d.Online {
+		term.Submit(ledger.Write{Kind: journal.Online, Device: d.GUID})
+	}
+	return true
 }
 
 // after returns the time after last. A short delay is caught up with, so that

@@ -32,7 +32,10 @@ func (r deviceRow) reservation() Reservation {
 	return Reservation{GUID: registry.GUID(r.GUID), Terminal: r.Terminal, Generation: r.Generation}
 }
 
-const byIdentity = "ledger_id = ? AND type = ? AND mark1 = ? AND mark2 = ?"
+const (
+	byIdentity = "ledger_id = ? AND type = ? AND mark1 = ? AND mark2 = ?"
+	byGUID     = "ledger_id = ? AND guid = ?"
+)
 
 // Reserve returns an identity's reservation. An identity that has none gets the
 // next serial of its type, for this origin. Serials may skip, and are never reused.
@@ -49,17 +52,11 @@ func (l *Ledger) Reserve(ctx context.Context, id registry.Identity, class regist
 }
 
 func (l *Ledger) reserveNew(ctx context.Context, id registry.Identity, class registry.Class) (deviceRow, error) {
-	// LAST_INSERT_ID(x) hands x back in the statement's reply, so no lock outlives it.
-	result, err := l.db.shared.ExecContext(ctx, `INSERT INTO serials (ledger_id, type, n) VALUES (?, ?, LAST_INSERT_ID(1))
-		ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + 1)`, l.id, id.Type)
+	serial, err := l.nextSerial(ctx, id.Type)
 	if err != nil {
 		return deviceRow{}, err
 	}
-	serial, err := result.LastInsertId()
-	if err != nil {
-		return deviceRow{}, err
-	}
-	guid := registry.NewGUID(id.Type, uint64(serial), class)
+	guid := registry.NewGUID(id.Type, serial, class)
 	row := deviceRow{LedgerID: l.id, Type: id.Type, Mark1: id.Mark1, Mark2: id.Mark2, GUID: guid[:], Terminal: l.self.Name, Generation: 1}
 	err = l.orm(ctx).Create(&row).Error
 	if errorNumber(err) == errDuplicateKey { // another pod was first
@@ -71,7 +68,6 @@ func (l *Ledger) reserveNew(ctx context.Context, id registry.Identity, class reg
 // Succeed moves a reservation to this origin, in its next generation, unless
 // another terminal has done so first. It returns the reservation as it then is.
 func (l *Ledger) Succeed(ctx context.Context, r Reservation) (Reservation, error) {
-	const byGUID = "ledger_id = ? AND guid = ?"
 	err := l.orm(ctx).Model(&deviceRow{}).Where(byGUID+" AND generation = ?", l.id, blob(r.GUID[:]), r.Generation).
 		Updates(map[string]any{"terminal": l.self.Name, "generation": r.Generation + 1}).Error
 	if err != nil {
@@ -82,4 +78,48 @@ func (l *Ledger) Succeed(ctx context.Context, r Reservation) (Reservation, error
 		return Reservation{}, err
 	}
 	return row.reservation(), nil
+}
+
+// Forget removes a reservation, unless it has moved on to a later generation.
+func (l *Ledger) Forget(ctx context.Context, guid registry.GUID, generation uint64) error {
+	return l.orm(ctx).Where(byGUID+" AND generation = ?", l.id, blob(guid[:]), generation).Delete(&deviceRow{}).Error
+}
+
+func (l *Ledger) nextSerial(ctx context.Context, t registry.Type) (uint64, error) {
+	// LAST_INSERT_ID(x) hands x back in the statement's reply, so no lock outlives it.
+	result, err := l.db.shared.ExecContext(ctx, `INSERT INTO serials (ledger_id, type, n) VALUES (?, ?, LAST_INSERT_ID(1))
+		ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + 1)`, l.id, t)
+	if err != nil {
+		return 0, err
+	}
+	serial, err := result.LastInsertId()
+	return uint64(serial), err
+}
+
+type resourceRow struct {
+	LedgerID uint32
+	Name     string
+	Number   uint32
+}
+
+func (resourceRow) TableName() string { return "resources" }
+
+// ResourceNumber returns the number of a kind of resource, and gives a new name the next one.
+func (l *Ledger) ResourceNumber(ctx context.Context, name string) (uint32, error) {
+	if number, ok := l.resources.Load(name); ok {
+		return number.(uint32), nil
+	}
+	const byName, noType = "ledger_id = ? AND name = ?", 0 // whose counter numbers the resources
+	var row resourceRow
+	err := l.orm(ctx).Where(byName, l.id, name).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		var number uint64
+		if number, err = l.nextSerial(ctx, noType); err == nil {
+			row, err = findOrCreate(l.orm(ctx), resourceRow{LedgerID: l.id, Name: name, Number: uint32(number)}, byName, l.id, name)
+		}
+	}
+	if err == nil {
+		l.resources.Store(name, row.Number)
+	}
+	return row.Number, err
 }

@@ -24,10 +24,11 @@ type Member struct {
 
 // Ledger is one ledger's data, as one origin uses it: it reads every log, and writes its own.
 type Ledger struct {
-	db    *DB
-	id    uint32
-	self  originRow
-	known sync.Map // originRow by name; only its ID and key are used, which never change
+	db        *DB
+	id        uint32
+	self      originRow
+	known     sync.Map // originRow by name; only its ID and key are used, which never change
+	resources sync.Map // their numbers, by name
 }
 
 type ledgerRow struct {

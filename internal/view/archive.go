@@ -22,7 +22,7 @@ func (a Authority) readings(ctx context.Context, t *origin.Term, q Query) (page 
 		return nil, "", err
 	}
 	var known bool
-	t.Read(func(s *ledger.State) { _, known = s.Device(guid) }) // a retired device's readings are still there
+	t.Read(func(s *ledger.State) { _, known = s.Device(guid.Whole()) }) // readings outlast their device
 	if !known {
 		return nil, "", ledger.DeviceNotFound(guid)
 	}

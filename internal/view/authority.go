@@ -1,9 +1,7 @@
 package view
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/origin"
-	"github.com/fusionsim/fusionsim/internal/registry"
 	"github.com/fusionsim/fusionsim/internal/replica"
 )
 
@@ -65,6 +62,8 @@ func (a Authority) render(ctx context.Context, ask question) (*cache.Value, erro
 		data, v.Next, err = a.ledger(ctx, t, q)
 	case DevicesView:
 		data, v.Next = devices(t, q)
+	case DeviceView:
+		data, err = device(t, q)
 	case ReadingsView:
 		data, v.Next, err = a.readings(ctx, t, q)
 	case TransactionView:
@@ -141,37 +140,6 @@ func (a Authority) addKeys(ctx context.Context, page []Transaction) (err error) 
 	return nil
 }
 
-// devices lists the registry, by GUID.
-func devices(t *origin.Term, q Query) (page []Device, next string) {
-	after, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
-	var all []ledger.Device
-	t.Read(func(s *ledger.State) {
-		for d := range s.Devices() {
-			if bytes.Compare(d.GUID[:], after[:]) > 0 &&
-				(q.Terminal == "" || d.Terminal() == q.Terminal) && (q.Type == 0 || d.Profile.Identity.Type == q.Type) {
-				all = append(all, d)
-			}
-		}
-	})
-	slices.SortFunc(all, func(a, b ledger.Device) int { return bytes.Compare(a.GUID[:], b.GUID[:]) })
-
-	page = []Device{}
-	for _, d := range all {
-		var info map[string]json.RawMessage
-		if q.Keyword != "" && (json.Unmarshal([]byte(d.Profile.Info), &info) != nil || info[q.Keyword] == nil) {
-			continue
-		}
-		if len(page) == q.Limit {
-			return page, page[len(page)-1].DeviceID
-		}
-		page = append(page, Device{
-			DeviceID: d.GUID.String(), DeviceName: d.Profile.Name, TerminalID: d.Terminal(),
-			SignPubkey: d.PublicKey, Bootstrap: d.Profile.Bootstrap, Online: d.Online, Value: info[q.Keyword],
-		})
-	}
-	return page, ""
-}
-
 // report is an origin's part in the views that show them all.
 type report struct {
 	Summary   Summary      `json:"summary"`
@@ -189,7 +157,7 @@ func (a Authority) report(ctx context.Context, floor journal.Positions) (report,
 	t.Read(func(s *ledger.State) {
 		r.Summary = summarise(s, a.Origin.Name)
 		for d := range s.Devices() {
-			if d.Terminal() == a.Origin.Name && d.Profile.Claimed() {
+			if d.Terminal() == a.Origin.Name && d.Profile.Simulated() {
 				r.Simulated++
 			}
 		}

@@ -120,9 +120,11 @@ type Written struct {
 
 // Registered answers a registration.
 type Registered struct {
+	Outcome
 	Written
-	DeviceName string      `json:"device_name"`
-	RegisterTx Transaction `json:"register_tx"`
+	Resources  map[string]string `json:"resources" doc:"the GUID of each attached resource, by name"`
+	DeviceName string            `json:"device_name"`
+	RegisterTx Transaction       `json:"register_tx"`
 }
 
 // Recorded answers a reading.

@@ -28,6 +28,7 @@ const (
 	CloudLedgerView    Kind = "cloud-ledger"
 	TerminalLedgerView Kind = "terminal-ledger"
 	DevicesView        Kind = "devices"
+	DeviceView         Kind = "device"
 	ReadingsView       Kind = "readings"
 	TransactionView    Kind = "transaction"
 )

@@ -84,7 +84,7 @@ func (s *Service) Get(ctx context.Context, q Query, version journal.Ref, reload 
 		r.Load = from(control.Cloud)
 	case TerminalLedgerView:
 		r.Only, r.Load = q.Terminal, from(q.Terminal)
-	case ReadingsView, TransactionView:
+	case DeviceView, ReadingsView, TransactionView:
 		// Any active can read the archive. Standbys leave that to theirs, and so need few connections.
 		r.Load = from(s.self)
 	}

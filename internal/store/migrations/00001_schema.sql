@@ -83,3 +83,17 @@ CREATE TABLE IF NOT EXISTS serials (
   n         BIGINT UNSIGNED NOT NULL,
   PRIMARY KEY (ledger_id, type)
 ) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS resources (
+  ledger_id INT UNSIGNED NOT NULL,
+  name      VARBINARY(255) NOT NULL,
+  number    INT UNSIGNED NOT NULL,
+  PRIMARY KEY (ledger_id, name)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS recordings (
+  ledger_id INT UNSIGNED NOT NULL,
+  digest    VARBINARY(64) NOT NULL,
+  data      MEDIUMBLOB NOT NULL COMMENT 'JSON: columns and rows',
+  PRIMARY KEY (ledger_id, digest)
+) ENGINE = InnoDB;

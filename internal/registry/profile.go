@@ -1,0 +1,94 @@
+package registry
+
+import (
+	"reflect"
+	"time"
+)
+
+// Profile is what a registration says about a device.
+type Profile struct {
+	Name      string   `cbor:"1,keyasint"`
+	Identity  Identity `cbor:"2,keyasint"`
+	Given     string   `cbor:"3,keyasint,omitempty"` // the identity as it was written
+	Info      string   `cbor:"4,keyasint,omitempty"` // a JSON object
+	Bootstrap bool     `cbor:"5,keyasint,omitempty"`
+
+	// Simulation is set for a device that the Device resource called Name has claimed.
+	Simulation Simulation `cbor:"6,keyasint,omitzero"`
+
+	Resources map[string]uint32 `cbor:"7,keyasint,omitempty"` // their numbers, by name
+	// PublicKey is set for an external device, which signs for itself.
+	PublicKey []byte `cbor:"8,keyasint,omitempty"`
+}
+
+// Simulation is how a terminal plays a device. Of an external one it plays only the Lease.
+type Simulation struct {
+	Revision  string        `cbor:"1,keyasint,omitempty"`
+	Suspend   bool          `cbor:"2,keyasint,omitempty"`
+	Heartbeat time.Duration `cbor:"3,keyasint"`
+	TTL       time.Duration `cbor:"4,keyasint"`
+	Lease     bool          `cbor:"5,keyasint,omitempty"`
+	Interval  time.Duration `cbor:"6,keyasint"`
+	Seed      *int64        `cbor:"7,keyasint,omitzero"`
+
+	Metrics   map[string]Generator `cbor:"8,keyasint,omitempty"`
+	Recording string               `cbor:"9,keyasint,omitempty"` // its digest
+	Loop      bool                 `cbor:"10,keyasint,omitempty"`
+}
+
+// SameSeries reports whether both give the same readings.
+func (s Simulation) SameSeries(other Simulation) bool {
+	return s.Recording == other.Recording && reflect.DeepEqual(s.Seed, other.Seed) && reflect.DeepEqual(s.Metrics, other.Metrics)
+}
+
+// Equal reports whether two profiles say the same. Leave an empty map or key nil, as decoding does.
+func (p *Profile) Equal(other *Profile) bool { return reflect.DeepEqual(p, other) }
+
+// Claimed reports whether a Device resource has claimed the device.
+func (p *Profile) Claimed() bool { return p.Simulation.Interval != 0 }
+
+// External reports whether the device signs for itself.
+func (p *Profile) External() bool { return p.PublicKey != nil }
+
+// Simulated reports whether the terminal makes up the device's heartbeats and readings.
+func (p *Profile) Simulated() bool { return p.Claimed() && !p.External() }
+
+// HasResource reports whether a resource number is the device's. Number 0, the whole device, always is.
+func (p *Profile) HasResource(number uint32) bool {
+	for _, n := range p.Resources {
+		if n == number {
+			return true
+		}
+	}
+	return number == 0
+}
+
+// ResourceGUIDs returns the GUID of each attached resource, by name, or nil.
+func (p *Profile) ResourceGUIDs(device GUID) map[string]string {
+	if len(p.Resources) == 0 {
+		return nil
+	}
+	guids := make(map[string]string, len(p.Resources))
+	for name, number := range p.Resources {
+		guids[name] = device.WithResource(number).String()
+	}
+	return guids
+}
+
+// DefaultTTL is how long a device that no Device has claimed may be silent.
+const DefaultTTL = 5 * time.Second
+
+// TTL is how long the device may be silent before it is offline.
+func (p *Profile) TTL() time.Duration {
+	if p.Claimed() {
+		return p.Simulation.TTL
+	}
+	return DefaultTTL
+}
+
+// Counters are what a device's heartbeats report: in an entry, since the last one; of a device, in total.
+type Counters struct {
+	Messages uint64 `cbor:"1,keyasint,omitempty"`
+	Controls uint64 `cbor:"2,keyasint,omitempty"`
+	State    int64  `cbor:"3,keyasint,omitempty"` // the device's own number; the last one stands
+}
