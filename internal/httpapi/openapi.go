@@ -29,7 +29,7 @@ func describe(routes []route) ([]byte, error) {
 	}
 	for _, r := range routes {
 		op := &huma.Operation{
-			Method: r.method, Path: r.path, Summary: r.summary, OperationID: huma.GenerateOperationID(r.method, r.path, nil),
+			Method: r.method, Path: r.path, Summary: r.summary, OperationID: huma.GenerateOperationID(r.method, r.path, struct{}{}),
 			Security: []map[string][]string{{"token": {}}},
 			Responses: map[string]*huma.Response{
 				"200":     {Description: "Done", Content: content(r.response)},
