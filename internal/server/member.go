@@ -47,7 +47,7 @@ type member struct {
 // serve builds the member, runs its parts, and so makes the pod ready.
 func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store.Ledger, copied *replica.Replica) error {
 	m := &member{server: s}
-	meters := simulator.NewMeters(stored)
+	meters := simulator.NewMeters(stored.Recording)
 	views := func() *view.Settings { return &s.settings.get().views }
 	duties, err := m.duties(meters)
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/registry"
-	"github.com/fusionsim/fusionsim/internal/store"
 )
 
 // series gives the metrics of a device's nth reading, counted from 0, or nil if
@@ -48,9 +47,12 @@ func hash(data []byte) uint64 {
 	return h.Sum64()
 }
 
+// Library returns a recording, and its size in bytes.
+type Library func(ctx context.Context, digest string) (control.Recording, int, error)
+
 // Meters makes devices' meters, and keeps the recordings that they play in memory.
 type Meters struct {
-	store      *store.Ledger
+	library    Library
 	recordings *otter.Cache[string, recording]
 }
 
@@ -59,9 +61,9 @@ type recording struct {
 	size int
 }
 
-// NewMeters returns meters that find their recordings in a store.
-func NewMeters(from *store.Ledger) *Meters {
-	return &Meters{store: from, recordings: otter.Must(&otter.Options[string, recording]{
+// NewMeters returns meters that find their recordings in a library.
+func NewMeters(library Library) *Meters {
+	return &Meters{library: library, recordings: otter.Must(&otter.Options[string, recording]{
 		MaximumWeight: 8 * control.MaxRecording,
 		Weigher:       func(_ string, r recording) uint32 { return uint32(r.size) },
 	})}
@@ -83,7 +85,7 @@ func (m *Meters) For(ctx context.Context, p *registry.Profile) (ledger.Meter, er
 func (m *Meters) load(ctx context.Context, digest string) (r recording, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	r.Recording, r.size, err = m.store.Recording(ctx, digest)
+	r.Recording, r.size, err = m.library(ctx, digest)
 	return r, err
 }
 
