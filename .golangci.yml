@@ -121,6 +121,8 @@ linters:
           allow:
             - github.com/fusionsim/fusionsim/internal/control
             - github.com/fusionsim/fusionsim/internal/fault
+            - github.com/fusionsim/fusionsim/internal/registry
+            - github.com/fusionsim/fusionsim/internal/replay
             - github.com/fusionsim/fusionsim/internal/workload
           deny:
             - {pkg: github.com/fusionsim/fusionsim/internal, desc: the operator knows pods only through internal/control}

@@ -127,13 +127,16 @@ pod: {image: all}
 imagePullSecrets: [{name: pull}]
 ledger: {spec: {cloud: {replicas: 1}}}
 terminals: {spec: {replicas: 3}, list: [{name: north, spec: {replicas: 0, pod: {image: own}}}, {name: south}]}
+fleets: [{name: all}, {name: big, spec: {replicas: 10000, terminalNames: [south]}}]
 devices: {perTerminal: 1, spec: {autoConfirm: true}, list: [{name: pump, spec: {terminalName: north, autoConfirm: false}}]}`, map[string]string{
-			"Ledger/grid .spec.cloud":                                             `{"pod":{"image":"all","imagePullSecrets":[{"name":"pull"}]},"replicas":1}`,
-			"FusionTerminal/north .spec":                                          `{"ledgerName":"grid","pod":{"image":"own","imagePullSecrets":[{"name":"pull"}]},"replicas":0}`,
-			"FusionTerminal/south .spec":                                          `{"ledgerName":"grid","pod":{"image":"all","imagePullSecrets":[{"name":"pull"}]},"replicas":3}`,
-			"FusionTerminal/fusion1 .kind":                                        "",
-			"Device/pump .spec.autoConfirm":                                       "false",
-			"Device/south-meter-1 .spec":                                          `{"autoConfirm":true,"terminalName":"south"}`,
+			"Ledger/grid .spec.cloud":       `{"pod":{"image":"all","imagePullSecrets":[{"name":"pull"}]},"replicas":1}`,
+			"FusionTerminal/north .spec":    `{"ledgerName":"grid","pod":{"image":"own","imagePullSecrets":[{"name":"pull"}]},"replicas":0}`,
+			"FusionTerminal/south .spec":    `{"ledgerName":"grid","pod":{"image":"all","imagePullSecrets":[{"name":"pull"}]},"replicas":3}`,
+			"FusionTerminal/fusion1 .kind":  "",
+			"DeviceFleet/all .spec":         `{"terminalNames":["north","south"]}`,
+			"DeviceFleet/big .spec":         `{"replicas":10000,"terminalNames":["south"]}`,
+			"Device/pump .spec.autoConfirm": "false",
+			"Device/south-meter-1 .spec":    `{"autoConfirm":true,"terminalName":"south"}`,
 			"StatefulSet/mysql-grid .spec.template.spec.imagePullSecrets[0].name": "pull",
 		}},
 		{"no terminals", topology, "{terminals: {count: 0}}", map[string]string{"FusionTerminal/fusion1 .kind": "", "Ledger/grid .kind": "Ledger"}},

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,6 +30,8 @@ type cluster struct {
 	// as right as it will ever be and still differ from what we want. These are
 	// the differences that a write is known to leave.
 	accepted *lru.Cache
+
+	counted *cache.Expiring // by UID: objects whose counters were written within counterInterval
 }
 
 func newCluster(mgr ctrl.Manager) *cluster {
@@ -37,6 +40,7 @@ func newCluster(mgr ctrl.Manager) *cluster {
 		live:     mgr.GetAPIReader(),
 		events:   mgr.GetEventRecorder("fusionsim-operator"),
 		accepted: lru.New(1 << 14),
+		counted:  cache.NewExpiring(),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
@@ -27,6 +29,10 @@ const (
 	claimTimeout = 5 * time.Second
 	// maxRetry is the longest wait before a claim that failed is made again.
 	maxRetry = 10 * time.Second
+	// deviceWorkers is how many Devices are reconciled at once. A terminal commits the claims that come together as one group.
+	deviceWorkers = 32
+	// firstStatusWithin is how long a fleet's new Device has to come Online, before its status says why it hasn't.
+	firstStatusWithin = time.Minute
 )
 
 // deviceReconciler claims Devices on their terminals, and releases claims that
@@ -34,11 +40,14 @@ const (
 // gives to one worker at a time, so a release never overtakes a claim.
 type deviceReconciler struct {
 	*claimsWatcher
-	retries workqueue.TypedRateLimiter[ctrl.Request]
+	recordings *recordings
+	retries    workqueue.TypedRateLimiter[ctrl.Request]
+	firstSeen  *cache.Expiring // by UID: when a fleet's Device that has no status yet was first looked at
 }
 
 func newDeviceReconciler(c *cluster, pods *http.Client) *deviceReconciler {
-	return &deviceReconciler{newClaimsWatcher(c, pods), backoff(maxRetry)}
+	claims := newClaimsWatcher(c, pods)
+	return &deviceReconciler{claims, newRecordings(c, claims.enqueue), backoff(maxRetry), cache.NewExpiring()}
 }
 
 func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
@@ -46,14 +55,16 @@ func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byTerminal, func(obj client.Object) []string {
 			return []string{like(&v1alpha1.Device{}, obj).Spec.TerminalName}
 		}),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byConfigMap, configMapOf),
 		mgr.Add(r.claimsWatcher),
+		mgr.Add(r.recordings),
 		ctrl.NewControllerManagedBy(mgr).
 			// Changes of status pass too: no timer would correct a look at a cache that was behind.
 			For(&v1alpha1.Device{}).
 			Owns(&coordinationv1.Lease{}, builder.WithPredicates(notRenewal)).
 			WatchesRawSource(source.Channel(r.changed, handler.TypedEnqueueRequestsFromMapFunc(
 				func(_ context.Context, req ctrl.Request) []ctrl.Request { return []ctrl.Request{req} }))).
-			WithOptions(controller.Options{RateLimiter: backoff(maxRetry)}).
+			WithOptions(controller.Options{RateLimiter: backoff(maxRetry), MaxConcurrentReconciles: deviceWorkers}).
 			Complete(r),
 	)
 }
@@ -74,21 +85,39 @@ func (r *deviceReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	if err != nil {
 		return result(0, err)
 	}
-	if err := r.saveStatus(ctx, old, device); err != nil {
-		return result(0, err)
+	hold := r.holdFirstStatus(old, device)
+	if hold <= 0 {
+		if err := r.saveStatus(ctx, old, device); err != nil {
+			return result(0, err)
+		}
+		if !workload.InFleet(device) || isOwnTrouble(device) {
+			r.announce(device, old.Status.Conditions, device.Status.Conditions)
+		}
 	}
-	r.announce(device, old.Status.Conditions, device.Status.Conditions)
 	if !settled {
 		return result(r.retries.When(req), nil)
 	}
 	r.retries.Forget(req)
-	return ctrl.Result{}, nil
+	return result(max(hold, 0), nil)
+}
+
+// holdFirstStatus says for how much longer a status is not worth writing. It gives a fleet's Device one write instead of three.
+func (r *deviceReconciler) holdFirstStatus(old, device *v1alpha1.Device) time.Duration {
+	if old.Status.ObservedGeneration > 0 || !workload.InFleet(device) || !isOnItsWay(device) {
+		return 0
+	}
+	seen, _ := r.firstSeen.Get(device.UID)
+	since, ok := seen.(time.Time)
+	if !ok {
+		since = time.Now()
+		r.firstSeen.Set(device.UID, since, 10*firstStatusWithin)
+	}
+	return firstStatusWithin - time.Since(since)
 }
 
 // reconcile is settled when the watcher will name the Device as soon as there is more to do.
 func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Device) (settled bool, err error) {
-	claim := workload.Claim(device)
-	if claim.Lease {
+	if workload.HasLease(device) {
 		err = r.ensure(ctx, workload.DeviceLease(device))
 	} else {
 		err = r.removeOwned(ctx, device, control.DeviceLease(device.Name), &coordinationv1.Lease{})
@@ -96,6 +125,13 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	if obstacle, isBlocked := asVerdict(err); isBlocked {
 		setFailed(device, obstacle)
 		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	tape, err := r.recordings.of(ctx, device)
+	if obstacle, isBlocked := asVerdict(err); isBlocked {
+		setFailed(device, obstacle)
+		return true, nil
 	} else if err != nil {
 		return false, err
 	}
@@ -114,10 +150,8 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	}
 
 	state, claimed := book.lookup(device.Name)
-	if !claimed || state.Revision != claim.Revision {
-		ctx, cancel := context.WithTimeout(ctx, claimTimeout)
-		defer cancel()
-		if state, err = control.ClaimDevice.Call(ctx, r.pods, book.target(), claim); err != nil {
+	if claim := workload.Claim(device, tape.digest); !claimed || state.Revision != claim.Revision {
+		if state, err = r.claim(ctx, book.target(), claim, tape); err != nil {
 			ctrl.LoggerFrom(ctx).Info("The claim failed, and will be made again", "terminal", terminal.Name, "cause", err.Error())
 			setClaimError(device, err)
 			return false, nil
@@ -126,6 +160,23 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	}
 	setClaimed(device, state)
 	return true, nil
+}
+
+// claim sends the recording only to a ledger that asks for it.
+func (r *deviceReconciler) claim(ctx context.Context, to control.Target, claim control.Claim, tape *tape) (control.ClaimState, error) {
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+	defer cancel()
+	state, err := control.ClaimDevice.Call(ctx, r.pods, to, claim)
+	if refusal, refused := errors.AsType[*fault.Fault](err); !refused || refusal.Reason != control.FaultRecordingNeeded {
+		return state, err
+	}
+	// All the Devices of a fleet are asked at the same moment.
+	if _, err, _ := tape.uploads.Do(to.Address, func() (any, error) {
+		return control.PutRecording.Call(ctx, r.pods, to, tape.recording)
+	}); err != nil {
+		return state, err
+	}
+	return control.ClaimDevice.Call(ctx, r.pods, to, claim)
 }
 
 // releaseStrays retires the claims that a name has on terminals other than its own.

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
@@ -13,7 +14,7 @@ import (
 // setClaimed records the terminal's word on a device.
 func setClaimed(device *v1alpha1.Device, state control.ClaimState) {
 	status := &device.Status
-	status.GUID, status.RegistrationTx = state.GUID, state.RegistrationTx
+	status.GUID, status.RegistrationTx, status.Resources = state.GUID, state.RegistrationTx, state.Resources
 
 	registered := yes(v1alpha1.ReasonConfirmed, "the registration is confirmed")
 	if !state.Confirmed {
@@ -96,4 +97,17 @@ func setDeviceConditions(device *v1alpha1.Device, ready, registered, online verd
 	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionReady, ready)
 	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionRegistered, registered)
 	setCondition(&status.Conditions, device.Generation, v1alpha1.ConditionOnline, online)
+}
+
+// isOnItsWay reports whether a status is one that a simulated device passes through on its own.
+func isOnItsWay(device *v1alpha1.Device) bool {
+	spec, phase := device.Spec, device.Status.Phase
+	return phase == v1alpha1.DevicePending ||
+		phase == v1alpha1.DeviceRegistered && spec.External == nil && ptr.Deref(spec.AutoConfirm, true)
+}
+
+// isOwnTrouble reports whether a Device's state says something that is not as true of its whole fleet.
+func isOwnTrouble(device *v1alpha1.Device) bool {
+	ready := meta.FindStatusCondition(device.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && (ready.Reason == v1alpha1.ReasonIdentityTaken || ready.Reason == v1alpha1.ReasonHeartbeatLapsed)
 }

@@ -30,9 +30,11 @@ import (
 	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers;fusionterminals;devices,verbs=get;list;watch
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status,verbs=update
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/finalizers;fusionterminals/finalizers;devices/finalizers,verbs=update
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers;fusionterminals;devices;devicefleets,verbs=get;list;watch
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=devices,verbs=create;update;delete
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status;devicefleets/status,verbs=update
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/finalizers;fusionterminals/finalizers;devices/finalizers;devicefleets/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets;services;serviceaccounts,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete
@@ -84,13 +86,14 @@ func NewManager(ctx context.Context, cluster *rest.Config, cfg Config) (ctrl.Man
 	}
 
 	// No proxy: pods are dialled by address, and the peer token is for them alone.
-	pods := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers, IdleConnTimeout: 30 * time.Second}}
+	pods := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: deviceWorkers, IdleConnTimeout: 30 * time.Second}}
 	kube := newCluster(mgr)
 	origins := newOrigins(kube, pods, cfg.Image)
 	return mgr, errors.Join(
 		(&ledgerReconciler{origins}).setup(mgr),
 		(&terminalReconciler{origins}).setup(mgr),
 		newDeviceReconciler(kube, pods).setup(ctx, mgr),
+		(&fleetReconciler{kube}).setup(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", func(req *http.Request) error {
 			if !mgr.GetCache().WaitForCacheSync(req.Context()) {

@@ -33,9 +33,6 @@ const (
 	slowPoll = 2500 * time.Millisecond
 	fastPoll = 250 * time.Millisecond
 	fastFor  = time.Minute
-
-	// counterInterval is the least time between two writes of an object's counters.
-	counterInterval = 5 * time.Second
 )
 
 // origins does for a Ledger's cloud and for a terminal what they have in common.
@@ -45,11 +42,10 @@ type origins struct {
 	image string
 
 	userSecrets *cache.Expiring // by key: the data of Secrets that are not in the manager's cache
-	counted     *cache.Expiring // by UID: objects whose counters were written within counterInterval
 }
 
 func newOrigins(c *cluster, pods *http.Client, image string) *origins {
-	return &origins{cluster: c, pods: pods, image: image, userSecrets: cache.NewExpiring(), counted: cache.NewExpiring()}
+	return &origins{cluster: c, pods: pods, image: image, userSecrets: cache.NewExpiring()}
 }
 
 // deploy makes the origin's objects, each before those that need it.
@@ -71,15 +67,6 @@ func (r *origins) deploy(ctx context.Context, origin workload.Origin) (*appsv1.D
 		return nil, err
 	}
 	return deployment, r.ensure(ctx, deployment)
-}
-
-// mayCount reports whether an object's changed counters may be written now.
-func (r *origins) mayCount(obj client.Object) bool {
-	if _, recently := r.counted.Get(obj.GetUID()); recently {
-		return false
-	}
-	r.counted.Set(obj.GetUID(), nil, counterInterval)
-	return true
 }
 
 // announceFailovers makes an Event of each new failover. Those from before the

@@ -31,12 +31,13 @@ type scriptedPod struct {
 	lab                   *lab
 	name, object, address string
 
-	mu       sync.Mutex
-	status   control.Status
-	claims   map[string]control.ClaimState
-	refusal  *fault.Fault   // the answer to any claim
-	asked    map[string]int // by path
-	released []control.Release
+	mu        sync.Mutex
+	status    control.Status
+	claims    map[string]control.ClaimState
+	refusal   *fault.Fault   // the answer to any claim
+	slowCloud bool           // leaves new claims unconfirmed
+	asked     map[string]int // by path
+	released  []control.Release
 }
 
 // startPod does what a ReplicaSet and a kubelet would do with the template of the named Deployment.
@@ -105,7 +106,7 @@ func (p *scriptedPod) answer(req *http.Request) any {
 		}
 		p.claims[in.Name] = control.ClaimState{
 			Name: in.Name, Revision: in.Revision, GUID: "guid-of-" + in.Identity, RegistrationTx: "tx",
-			Confirmed: in.AutoConfirm, Weight: 1, Threshold: 30, Online: !in.Suspend,
+			Confirmed: in.AutoConfirm && !p.slowCloud, Weight: 1, Threshold: 30, Online: !in.Suspend,
 		}
 		return p.claims[in.Name]
 	case string(control.ReleaseDevice):

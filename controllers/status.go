@@ -79,6 +79,18 @@ func (c *cluster) saveStatus(ctx context.Context, old, current client.Object) er
 	return c.Status().Update(ctx, current)
 }
 
+// counterInterval is the least time between two writes of an object's counters.
+const counterInterval = 5 * time.Second
+
+// mayCount reports whether an object's changed counters may be written now.
+func (c *cluster) mayCount(obj client.Object) bool {
+	if _, recently := c.counted.Get(obj.GetUID()); recently {
+		return false
+	}
+	c.counted.Set(obj.GetUID(), nil, counterInterval)
+	return true
+}
+
 // result schedules the next look at an object. Losing a race is no error, and is tried again at once.
 func result(after time.Duration, err error) (ctrl.Result, error) {
 	switch {
@@ -93,7 +105,7 @@ func result(after time.Duration, err error) (ctrl.Result, error) {
 // routine are the reasons for a false condition that need nobody's attention.
 var routine = []string{
 	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
-	v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat, v1alpha1.ReasonSuspended,
+	v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat, v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing,
 }
 
 func isAlarming(c *metav1.Condition) bool {

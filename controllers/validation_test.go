@@ -16,6 +16,7 @@ const (
 	ledgerKind   = v1alpha1.LedgerKind
 	terminalKind = v1alpha1.FusionTerminalKind
 	deviceKind   = v1alpha1.DeviceKind
+	fleetKind    = v1alpha1.DeviceFleetKind
 )
 
 // least is the least spec of each kind.
@@ -23,6 +24,7 @@ var least = map[string]string{
 	ledgerKind:   "{mysql: {address: 'mysql:3306'}, redis: {address: 'redis:6379'}}",
 	terminalKind: "{ledgerName: grid}",
 	deviceKind:   "{terminalName: north}",
+	fleetKind:    "{terminalNames: [north]}",
 }
 
 func TestDefaults(t *testing.T) {
@@ -50,9 +52,12 @@ func TestDefaults(t *testing.T) {
 		},
 		v1alpha1.FusionTerminalSpec{LedgerName: "grid", OriginSpec: origin},
 		v1alpha1.DeviceSpec{
-			TerminalName: "north", Type: "Others", Class: "Endpoint", AutoConfirm: new(true),
-			Heartbeat: v1alpha1.HeartbeatSpec{Interval: seconds(2), TTL: seconds(5)},
-			Telemetry: v1alpha1.TelemetrySpec{Interval: seconds(1)},
+			TerminalName: "north",
+			DeviceSettings: v1alpha1.DeviceSettings{
+				Type: "Others", Class: "Endpoint", AutoConfirm: new(true),
+				Heartbeat: v1alpha1.HeartbeatSpec{Interval: seconds(2), TTL: seconds(5)},
+				Telemetry: v1alpha1.TelemetrySpec{Interval: seconds(1)},
+			},
 		},
 	}
 	got := []any{await[v1alpha1.Ledger](l, "x").Spec, await[v1alpha1.FusionTerminal](l, "x").Spec, await[v1alpha1.Device](l, "x").Spec}
@@ -70,6 +75,7 @@ func TestValidationOfNames(t *testing.T) {
 		{terminalKind, "7", ""},
 		{terminalKind, strings.Repeat("a", 49), "48 characters at most"},
 		{terminalKind, "cloud", "can't be cloud"},
+		{fleetKind, strings.Repeat("a", 49), "48 characters at most"},
 		{deviceKind, "a." + strings.Repeat("a", 244), ""},
 		{deviceKind, strings.Repeat("a", 247), "246 characters at most"},
 	} {

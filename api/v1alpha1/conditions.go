@@ -48,6 +48,8 @@ const (
 	ReasonTerminalUnavailable  = "TerminalUnavailable"
 	ReasonIdentityTaken        = "IdentityTaken"
 	ReasonInvalidIdentity      = "InvalidIdentity"
+	ReasonRecordingNotFound    = "RecordingNotFound"
+	ReasonInvalidRecording     = "InvalidRecording"
 	ReasonRefused              = "Refused"
 	ReasonAwaitingConfirmation = "AwaitingConfirmation"
 	ReasonConfirmed            = "Confirmed"
@@ -55,4 +57,11 @@ const (
 	ReasonHeartbeating         = "Heartbeating"
 	ReasonHeartbeatLapsed      = "HeartbeatLapsed"
 	ReasonSuspended            = "Suspended"
+)
+
+// Reasons on DeviceFleets. A fleet also repeats those of its Devices and their terminals.
+const (
+	ReasonDevicesOnline = "DevicesOnline"
+	ReasonProgressing   = "Progressing"
+	ReasonNameTaken     = "NameTaken"
 )

@@ -2,8 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Device is a simulated meter. Its terminal registers it, and then sends its
-// heartbeats and signed readings.
+// Device is a meter. Its terminal registers it and, unless it is external, sends
+// its heartbeats and signed readings.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=fsd,categories=fusionsim
@@ -22,7 +22,7 @@ type Device struct {
 
 	Spec DeviceSpec `json:"spec"`
 
-	// +kubebuilder:default={observedGeneration:-1}
+	// +kubebuilder:default={observedGeneration:-1,phase:Pending}
 	// +optional
 	Status DeviceStatus `json:"status,omitzero"`
 }
@@ -44,6 +44,21 @@ type DeviceSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
 	TerminalName string `json:"terminalName"`
 
+	// Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks
+	// decide which device this is, and so its GUID. By default it is NAMESPACE+NAME. It can't change.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[^+]{1,253}[+][^+]{1,253}([+].*)?$')",message="must be mark1+mark2 or mark1+mark2+other, with marks of 1 to 253 characters"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +optional
+	Identity string `json:"identity,omitempty"`
+
+	DeviceSettings `json:",inline"`
+}
+
+// DeviceSettings is the part of a Device's spec that the devices of a fleet have in common.
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || !has(self.telemetry) || !(has(self.telemetry.seed) || has(self.telemetry.metrics) || has(self.telemetry.replay))",message="an external device sends its own readings, so it takes no seed, metrics or replay",fieldPath=".telemetry"
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || !has(self.suspend) || !self.suspend",message="only a simulated device can be suspended",fieldPath=".suspend"
+type DeviceSettings struct {
 	// Type is the kind of device. It can't change.
 	// +kubebuilder:default=Others
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
@@ -56,13 +71,13 @@ type DeviceSpec struct {
 	// +optional
 	Class DeviceClass `json:"class,omitempty"`
 
-	// Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks
-	// decide which device this is, and so its GUID. By default it is NAMESPACE+NAME. It can't change.
-	// +kubebuilder:validation:MaxLength=512
-	// +kubebuilder:validation:XValidation:rule="self.matches('^[^+]{1,253}[+][^+]{1,253}([+].*)?$')",message="must be mark1+mark2 or mark1+mark2+other, with marks of 1 to 253 characters"
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// Resources names what is attached to the device, such as a motor. Each gets a GUID of its own.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=64
+	// +listType=set
 	// +optional
-	Identity string `json:"identity,omitempty"`
+	Resources []string `json:"resources,omitempty"`
 
 	// Info is free-form, and can be searched by key over HTTP.
 	// +kubebuilder:validation:MaxProperties=32
@@ -90,6 +105,18 @@ type DeviceSpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	Telemetry TelemetrySpec `json:"telemetry,omitzero"`
+
+	// External turns off the simulation: a real device sends the heartbeats, and signs its own readings.
+	// +optional
+	External *ExternalSpec `json:"external,omitempty"`
+}
+
+// ExternalSpec describes a device that signs for itself.
+type ExternalSpec struct {
+	// PublicKey verifies its readings. It is an Ed25519 key: 32 bytes, in standard base64.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$')",message="must be the 32 bytes of an Ed25519 key in standard base64, without a PEM or DER wrapping"
+	PublicKey string `json:"publicKey"`
 }
 
 // HeartbeatSpec sets a device's heartbeats.
@@ -107,22 +134,9 @@ type HeartbeatSpec struct {
 	// +optional
 	TTL metav1.Duration `json:"ttl,omitzero"`
 
-	// Lease gives the device a Lease, device-NAME, that is renewed at each heartbeat. Unset means true.
+	// Lease gives the device a Lease, device-NAME, that is renewed at each heartbeat. Unset means true, but false in a fleet.
 	// +optional
 	Lease *bool `json:"lease,omitempty"`
-}
-
-// TelemetrySpec sets a device's readings.
-type TelemetrySpec struct {
-	// Interval is the time between readings.
-	// +kubebuilder:default="1s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('10ms') && duration(self) <= duration('24h')",message="must be a duration from 10ms to 24h, such as 1s"
-	// +optional
-	Interval metav1.Duration `json:"interval,omitzero"`
-
-	// Seed makes the readings repeatable: the same seed gives the same values.
-	// +optional
-	Seed *int64 `json:"seed,omitempty"`
 }
 
 // DevicePhase sums up a Device's conditions, for display.
@@ -136,7 +150,7 @@ const (
 	DeviceOnline     DevicePhase = "Online"
 	DeviceOffline    DevicePhase = "Offline"
 	DeviceUnknown    DevicePhase = "Unknown" // its terminal has no active pod to ask
-	DeviceFailed     DevicePhase = "Failed"  // its terminal refuses it
+	DeviceFailed     DevicePhase = "Failed"  // it is refused, or its recording is unusable
 )
 
 // DeviceStatus is the state of a device. It is written only when it changes.
@@ -162,6 +176,10 @@ type DeviceStatus struct {
 	// RegistrationTx is the ID of the transaction that registered it.
 	// +optional
 	RegistrationTx string `json:"registrationTx,omitempty"`
+
+	// Resources holds the GUID of each attached resource, by name.
+	// +optional
+	Resources map[string]string `json:"resources,omitempty"`
 }
 
 // DeviceList is a list of Devices.

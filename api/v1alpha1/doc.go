@@ -20,6 +20,7 @@ const (
 	LedgerKind         = "Ledger"
 	FusionTerminalKind = "FusionTerminal"
 	DeviceKind         = "Device"
+	DeviceFleetKind    = "DeviceFleet"
 )
 
 // AddToScheme registers the kinds.
@@ -28,6 +29,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Ledger{}, &LedgerList{},
 		&FusionTerminal{}, &FusionTerminalList{},
 		&Device{}, &DeviceList{},
+		&DeviceFleet{}, &DeviceFleetList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

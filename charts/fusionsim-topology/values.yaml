@@ -22,6 +22,10 @@ devices:
   # For all devices: anything of a Device's spec but identity.
   spec: {}
 
+# DeviceFleets, as [{name: meters, spec: {replicas: 100}}]. Without terminalNames,
+# a fleet spreads over all terminals. Leave replicas out to use `kubectl scale`.
+fleets: []
+
 # For the pods of the cloud and all terminals: image, resources, nodeSelector,
 # tolerations, affinity, labels, annotations.
 pod: {}

@@ -4,3 +4,4 @@ resources:
   - bases/fusionsim.dev_ledgers.yaml
   - bases/fusionsim.dev_fusionterminals.yaml
   - bases/fusionsim.dev_devices.yaml
+  - bases/fusionsim.dev_devicefleets.yaml

@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [fusionsim.dev]
-    resources: [ledgers, fusionterminals, fusionterminals/scale, devices]
+    resources: [ledgers, fusionterminals, fusionterminals/scale, devices, devicefleets, devicefleets/scale]
     verbs: [get, list, watch]

@@ -4,3 +4,4 @@ resources:
   - ledger.yaml
   - terminals.yaml
   - devices.yaml
+  - fleet.yaml

@@ -28,6 +28,7 @@ Try it:
   kubectl get fusionsim
   curl "$FUSIONSIM_URL/api/cloud/ledger?limit=1"
   kubectl scale fusionterminal fusion1 --replicas=4
+  kubectl scale devicefleet sensors --replicas=500
   kubectl fusionsim drill --help
 
 Stop it with: make demo-down
@@ -78,7 +79,7 @@ func install(ctx context.Context, sh checkout.Shell, s state) error {
 		{say: "Installing the operator", command: []string{"helm", "upgrade", "--install", "fusionsim-operator", "charts/fusionsim-operator", "--namespace=fusionsim-system", "--create-namespace"}},
 		{command: []string{"kubectl", "wait", "--for=condition=Established", "customresourcedefinitions", "--all", timeout}},
 		{say: "Installing the ledger and its terminals", input: string(s.Values), command: []string{"helm", "upgrade", "--install", "grid", "charts/fusionsim-topology", "--values=-"}},
-		{say: "Applying the sample Devices", command: []string{"kubectl", "apply", "--filename=config/samples/devices.yaml"}},
+		{say: "Applying the sample Devices and fleet", command: []string{"kubectl", "apply", "--filename=config/samples/devices.yaml", "--filename=config/samples/fleet.yaml"}},
 		{say: "Waiting until all are ready", command: []string{"kubectl", "wait", "--for=condition=Ready", "fusionsim", "--all", timeout}},
 	} {
 		if step.say != "" {

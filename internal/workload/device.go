@@ -11,12 +11,13 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/registry"
 )
 
-// Claim is what a Device asks of its terminal.
-func Claim(device *v1alpha1.Device) control.Claim {
+// Claim is what a Device asks of its terminal. recording is the digest of the file that it replays, if any.
+func Claim(device *v1alpha1.Device, recording string) control.Claim {
 	spec := device.Spec
-	return control.Claim{
+	claim := control.Claim{
 		Name:              device.Name,
 		Revision:          fmt.Sprintf("%s/%d", device.UID, device.Generation),
 		Type:              string(spec.Type),
@@ -27,11 +28,46 @@ func Claim(device *v1alpha1.Device) control.Claim {
 		Suspend:           spec.Suspend,
 		HeartbeatInterval: spec.Heartbeat.Interval.Duration,
 		TTL:               spec.Heartbeat.TTL.Duration,
-		Lease:             ptr.Deref(spec.Heartbeat.Lease, true),
+		Lease:             HasLease(device),
 		TelemetryInterval: spec.Telemetry.Interval.Duration,
 		Seed:              spec.Telemetry.Seed,
+		Resources:         spec.Resources,
+		Metrics:           generators(spec.Telemetry.Metrics),
 	}
+	if spec.External != nil {
+		claim.PublicKey = spec.External.PublicKey
+	}
+	if replay := spec.Telemetry.Replay; replay != nil {
+		// The file can change while the spec stays the same.
+		claim.Revision += fmt.Sprintf("/%.16s", recording)
+		claim.Recording, claim.Loop = recording, ptr.Deref(replay.Loop, true)
+	}
+	return claim
 }
+
+func generators(metrics map[string]v1alpha1.Generator) map[string]registry.Generator {
+	if len(metrics) == 0 {
+		return nil
+	}
+	all := make(map[string]registry.Generator, len(metrics))
+	for name, m := range metrics {
+		g := registry.Generator{Constant: (*float64)(m.Constant), Noise: float64(m.Noise)}
+		if s := m.Sine; s != nil {
+			g.Sine = &registry.Sine{Mean: float64(s.Mean), Amplitude: float64(s.Amplitude), Period: s.Period.Duration}
+		}
+		if w := m.Walk; w != nil {
+			g.Walk = &registry.Walk{Start: float64(w.Start), Step: float64(w.Step), Min: (*float64)(w.Min), Max: (*float64)(w.Max)}
+		}
+		if c := m.Counter; c != nil {
+			g.Counter = &registry.Counter{Start: float64(c.Start), Step: float64(c.Step)}
+		}
+		all[name] = g
+	}
+	return all
+}
+
+// HasLease reports whether a Device asks for a DeviceLease.
+func HasLease(device *v1alpha1.Device) bool { return ptr.Deref(device.Spec.Heartbeat.Lease, true) }
 
 // DeviceLease shows a Device's heartbeats. Its renewTime is the terminal's to set.
 func DeviceLease(device *v1alpha1.Device) *coordinationv1.Lease {

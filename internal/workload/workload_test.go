@@ -193,7 +193,7 @@ func TestDevice(t *testing.T) {
 	device := &v1alpha1.Device{ObjectMeta: metav1.ObjectMeta{Namespace: "lab", Name: "meter", UID: "u", Generation: 3}}
 	device.Spec.TerminalName, device.Spec.Heartbeat.TTL.Duration = "north", 2500*time.Millisecond
 	want := control.Claim{Name: "meter", Revision: "u/3", Identity: "lab+meter", AutoConfirm: true, Lease: true, TTL: 2500 * time.Millisecond}
-	if diff := cmp.Diff(want, workload.Claim(device)); diff != "" {
+	if diff := cmp.Diff(want, workload.Claim(device, "")); diff != "" {
 		t.Error(diff)
 	}
 	lease := workload.DeviceLease(device)

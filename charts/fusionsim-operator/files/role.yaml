@@ -7,6 +7,12 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - list
@@ -57,7 +63,7 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
-  - devices
+  - devicefleets
   - fusionterminals
   - ledgers
   verbs:
@@ -67,6 +73,8 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
+  - devicefleets/finalizers
+  - devicefleets/status
   - devices/finalizers
   - devices/status
   - fusionterminals/finalizers
@@ -75,6 +83,17 @@ rules:
   - ledgers/status
   verbs:
   - update
+- apiGroups:
+  - fusionsim.dev
+  resources:
+  - devices
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
 - apiGroups:
   - policy
   resources:

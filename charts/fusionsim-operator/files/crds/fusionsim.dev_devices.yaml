@@ -42,8 +42,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Device is a simulated meter. Its terminal registers it, and then sends its
-          heartbeats and signed readings.
+          Device is a meter. Its terminal registers it and, unless it is external, sends
+          its heartbeats and signed readings.
         properties:
           apiVersion:
             description: |-
@@ -83,6 +83,22 @@ spec:
                 x-kubernetes-validations:
                 - message: can't change
                   rule: self == oldSelf
+              external:
+                description: 'External turns off the simulation: a real device sends
+                  the heartbeats, and signs its own readings.'
+                properties:
+                  publicKey:
+                    description: 'PublicKey verifies its readings. It is an Ed25519
+                      key: 32 bytes, in standard base64.'
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be the 32 bytes of an Ed25519 key in standard
+                        base64, without a PEM or DER wrapping
+                      rule: self.matches('^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$')
+                required:
+                - publicKey
+                type: object
               heartbeat:
                 default: {}
                 description: Heartbeat says how the device shows that it is alive.
@@ -97,7 +113,8 @@ spec:
                         >= duration('100ms') && duration(self) <= duration('1h')
                   lease:
                     description: Lease gives the device a Lease, device-NAME, that
-                      is renewed at each heartbeat. Unset means true.
+                      is renewed at each heartbeat. Unset means true, but false in
+                      a fleet.
                     type: boolean
                   ttl:
                     default: 5s
@@ -134,6 +151,16 @@ spec:
                 x-kubernetes-validations:
                 - message: keys may have 64 characters, and values 256
                   rule: self.all(k, size(k) <= 64 && size(self[k]) <= 256)
+              resources:
+                description: Resources names what is attached to the device, such
+                  as a motor. Each gets a GUID of its own.
+                items:
+                  maxLength: 64
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
               suspend:
                 default: false
                 description: Suspend silences the device, so that it lapses and goes
@@ -151,12 +178,194 @@ spec:
                     - message: must be a duration from 10ms to 24h, such as 1s
                       rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
                         >= duration('10ms') && duration(self) <= duration('24h')
+                  metrics:
+                    additionalProperties:
+                      description: Generator makes one metric.
+                      properties:
+                        constant:
+                          description: Constant is the same at each reading.
+                          maximum: 1000000000000000
+                          minimum: -1000000000000000
+                          type: number
+                        counter:
+                          description: Counter grows by a step at each reading.
+                          properties:
+                            start:
+                              description: Start is the first value.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                            step:
+                              description: Step is added at each reading after the
+                                first.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                          required:
+                          - step
+                          type: object
+                        noise:
+                          description: Noise is the standard deviation of a normal
+                            error that is added to each value.
+                          maximum: 1000000000000000
+                          minimum: 0
+                          type: number
+                        sine:
+                          description: Sine is a wave that starts at its mean.
+                          properties:
+                            amplitude:
+                              description: Amplitude is how far it swings to each
+                                side.
+                              maximum: 1000000000000000
+                              minimum: 0
+                              type: number
+                            mean:
+                              description: Mean is the middle of the wave.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                            period:
+                              description: Period is the length of one wave.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration from 10ms to 87600h, such
+                                  as 10m
+                                rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                                  >= duration('10ms') && duration(self) <= duration('87600h')
+                          required:
+                          - amplitude
+                          - period
+                          type: object
+                        walk:
+                          description: Walk is a random walk.
+                          properties:
+                            max:
+                              description: Max is the upper bound.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                            min:
+                              description: Min is the lower bound.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                            start:
+                              default: 0
+                              description: Start is the first value.
+                              maximum: 1000000000000000
+                              minimum: -1000000000000000
+                              type: number
+                            step:
+                              description: Step is the standard deviation of each
+                                step.
+                              maximum: 1000000000000000
+                              minimum: 0
+                              type: number
+                          required:
+                          - step
+                          type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .max
+                            message: must be more than min
+                            rule: '!has(self.min) || !has(self.max) || self.min <
+                              self.max'
+                          - fieldPath: .start
+                            message: must be from min to max
+                            rule: (!has(self.min) || self.min <= self.start) && (!has(self.max)
+                              || self.start <= self.max)
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have exactly one of sine, walk, counter and
+                          constant
+                        rule: '[has(self.sine), has(self.walk), has(self.counter),
+                          has(self.constant)].exists_one(set, set)'
+                    description: Metrics are the values of a reading, by name. By
+                      default they are those of a household meter.
+                    maxProperties: 64
+                    minProperties: 1
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a metric's name must have 1 to 64 characters
+                      rule: self.all(k, size(k) >= 1 && size(k) <= 64)
+                  replay:
+                    description: Replay plays a CSV file, one row per reading.
+                    properties:
+                      configMapKeyRef:
+                        description: ConfigMapKeyRef is the file. A change to it takes
+                          effect within seconds.
+                        properties:
+                          key:
+                            description: Key is the key in its data or binaryData.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: Name is the ConfigMap's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      decimal:
+                        description: Decimal is the decimal mark. Unset means a point,
+                          but refuses a file in which that may be a thousands separator.
+                        enum:
+                        - .
+                        - ','
+                        type: string
+                      loop:
+                        default: true
+                        description: Loop starts again after the last row. Without
+                          it, the readings end there.
+                        type: boolean
+                      missing:
+                        description: Missing lists the cells that stand for no value,
+                          such as NaN. Like an empty cell, they become null.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      separator:
+                        default: ','
+                        description: Separator is the character between cells.
+                        maxLength: 4
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be one character, and no letter, digit, point,
+                            quote or line end; in YAML, a tab is \t in double quotes
+                          rule: self.matches(r'^[^\x22\x00\r\n.0-9A-Za-z]$')
+                      skipLines:
+                        description: SkipLines is the number of lines above the header.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      textColumns:
+                        description: TextColumns lists the columns that hold text
+                          even where it looks like a number, such as 007.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: set
+                    required:
+                    - configMapKeyRef
+                    type: object
                   seed:
                     description: 'Seed makes the readings repeatable: the same seed
                       gives the same values.'
                     format: int64
                     type: integer
                 type: object
+                x-kubernetes-validations:
+                - message: a replay takes all its values from the file, so it can't
+                    have metrics or a seed
+                  rule: '!has(self.replay) || !(has(self.metrics) || has(self.seed))'
               terminalName:
                 description: TerminalName is the FusionTerminal to report to, in the
                   same namespace. It can't change.
@@ -191,9 +400,18 @@ spec:
             - fieldPath: .identity
               message: can't change
               rule: has(self.identity) == has(oldSelf.identity)
+            - fieldPath: .telemetry
+              message: an external device sends its own readings, so it takes no seed,
+                metrics or replay
+              rule: '!has(self.external) || !has(self.telemetry) || !(has(self.telemetry.seed)
+                || has(self.telemetry.metrics) || has(self.telemetry.replay))'
+            - fieldPath: .suspend
+              message: only a simulated device can be suspended
+              rule: '!has(self.external) || !has(self.suspend) || !self.suspend'
           status:
             default:
               observedGeneration: -1
+              phase: Pending
             description: DeviceStatus is the state of a device. It is written only
               when it changes.
             properties:
@@ -279,6 +497,12 @@ spec:
                 description: RegistrationTx is the ID of the transaction that registered
                   it.
                 type: string
+              resources:
+                additionalProperties:
+                  type: string
+                description: Resources holds the GUID of each attached resource, by
+                  name.
+                type: object
             type: object
         required:
         - spec

@@ -1,0 +1,106 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DeviceFleet keeps a number of like Devices, named NAME-0, NAME-1 and so on,
+// spread over some terminals.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=fsf,categories=fusionsim
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.spec.replicas`
+// +kubebuilder:printcolumn:name="Online",type=integer,JSONPath=`.status.online`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 48 && !self.metadata.name.contains('.')",message="metadata.name must be a DNS label (no dots) of 48 characters at most"
+type DeviceFleet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec DeviceFleetSpec `json:"spec"`
+
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status DeviceFleetStatus `json:"status,omitzero"`
+}
+
+// DeviceFleetSpec is the settings of a fleet.
+type DeviceFleetSpec struct {
+	// Replicas is the number of Devices. A fleet that shrinks loses its highest numbers.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100000
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// TerminalNames are FusionTerminals in the same namespace. A new Device goes to the one that
+	// has the fewest of this fleet, and stays there for as long as that terminal is listed.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=48
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	TerminalNames []string `json:"terminalNames"`
+
+	// Template is what each Device is made from. A change reaches the Devices that exist.
+	// +kubebuilder:default={}
+	// +optional
+	Template DeviceTemplate `json:"template,omitzero"`
+}
+
+// DeviceTemplate describes the Devices of a fleet.
+type DeviceTemplate struct {
+	// Metadata holds their labels.
+	// +optional
+	Metadata TemplateMetadata `json:"metadata,omitzero"`
+
+	// Spec is a Device's spec without terminalName and identity. Each Device adds its number to the seed.
+	// +kubebuilder:default={}
+	// +optional
+	Spec DeviceSettings `json:"spec,omitzero"`
+}
+
+// TemplateMetadata is the part of a Device's metadata that a fleet sets.
+type TemplateMetadata struct {
+	// Labels are put on each Device.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('fusionsim.dev/'))",message="labels under fusionsim.dev/ belong to the operator"
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// DeviceFleetStatus is the state of a fleet.
+type DeviceFleetStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions has Ready: the fleet has just the Devices that it should, all up to date and Online.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Replicas is the number of Devices that the fleet has.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// Online is how many of them are in the phase Online.
+	// +optional
+	Online int32 `json:"online"`
+
+	// Selector selects them by label.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+}
+
+// DeviceFleetList is a list of DeviceFleets.
+// +kubebuilder:object:root=true
+type DeviceFleetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []DeviceFleet `json:"items"`
+}

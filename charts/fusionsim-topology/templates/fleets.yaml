@@ -1,0 +1,11 @@
+{{- $terminals := list }}
+{{- range include "topology.terminals" . | fromJsonArray }}
+{{- $terminals = append $terminals .name }}
+{{- end }}
+{{- range .Values.fleets }}
+---
+apiVersion: fusionsim.dev/v1alpha1
+kind: DeviceFleet
+metadata: {{- include "topology.metadata" (list $ .name) | nindent 2 }}
+spec: {{- mergeOverwrite (dict "terminalNames" $terminals) (.spec | default dict) | toYaml | nindent 2 }}
+{{- end }}

@@ -1,0 +1,80 @@
+package controllers
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/workload"
+)
+
+// judge gives a fleet's Ready condition. Of several causes it names the one that most needs a user.
+func (r *fleetReconciler) judge(ctx context.Context, fleet *v1alpha1.DeviceFleet, plan workload.FleetPlan) (verdict, error) {
+	for _, name := range fleet.Spec.TerminalNames {
+		err := r.Get(ctx, client.ObjectKey{Namespace: fleet.Namespace, Name: name}, &v1alpha1.FusionTerminal{})
+		if apierrors.IsNotFound(err) {
+			return no(v1alpha1.ReasonTerminalNotFound, "FusionTerminal %s does not exist", name), nil
+		} else if err != nil {
+			return verdict{}, err
+		}
+	}
+	for _, stranger := range plan.Strangers {
+		// Those of an earlier fleet of this name are about to be collected.
+		if owner := metav1.GetControllerOfNoCopy(stranger); !workload.InFleet(stranger) || owner.Name != fleet.Name {
+			return no(v1alpha1.ReasonNameTaken, "Device %s exists, and this fleet didn't make it; delete it, or rename the fleet", stranger.Name), nil
+		}
+	}
+
+	var current, ready int32
+	var culprit string
+	var cause *metav1.Condition
+	for _, device := range plan.Members {
+		c := meta.FindStatusCondition(device.Status.Conditions, v1alpha1.ConditionReady)
+		if c == nil || c.ObservedGeneration != device.Generation || device.DeletionTimestamp != nil {
+			continue
+		}
+		current++
+		if c.Status == metav1.ConditionTrue {
+			ready++
+		} else if cause == nil || isAlarming(c) && !isAlarming(cause) {
+			culprit, cause = device.Name, c
+		}
+	}
+	desired := *fleet.Spec.Replicas
+	settled := plan.Steps() == 0 && current == desired && len(plan.Members) == int(desired)
+	switch {
+	case isAlarming(cause), cause != nil && settled:
+		return no(cause.Reason, "%d of %d Devices are ready; %s: %s", ready, desired, culprit, cause.Message), nil
+	case !settled:
+		return no(v1alpha1.ReasonProgressing, "Devices are being made, changed or deleted; %d of %d are ready", min(ready, desired), desired), nil
+	}
+	return yes(v1alpha1.ReasonDevicesOnline, "%d of %d Devices are Online", ready, desired), nil
+}
+
+// setStatus records a transition at once, and new counts only now and then. It reports whether the status has them.
+func (r *fleetReconciler) setStatus(fleet *v1alpha1.DeviceFleet, plan workload.FleetPlan, ready verdict) (upToDate bool) {
+	var replicas, online int32
+	for _, device := range plan.Members {
+		replicas++
+		if device.Status.Phase == v1alpha1.DeviceOnline {
+			online++
+		}
+	}
+	status := &fleet.Status
+	if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); last != nil && last.Reason == ready.reason && status.ObservedGeneration == fleet.Generation {
+		if status.Replicas == replicas && status.Online == online && last.Message == ready.message {
+			return true
+		}
+		if !r.mayCount(fleet) {
+			return false
+		}
+	}
+	status.ObservedGeneration, status.Replicas, status.Online = fleet.Generation, replicas, online
+	status.Selector = workload.LabelFleet + "=" + fleet.Name
+	setCondition(&status.Conditions, fleet.Generation, v1alpha1.ConditionReady, ready)
+	return true
+}

@@ -1,0 +1,171 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/replay"
+)
+
+const (
+	// byConfigMap indexes Devices by the ConfigMap that they replay.
+	byConfigMap = "spec.telemetry.replay.configMapKeyRef.name"
+	// recordingPoll is how soon a changed ConfigMap is noticed.
+	recordingPoll = 2 * time.Second
+)
+
+func configMapOf(obj client.Object) []string {
+	if spec := like(&v1alpha1.Device{}, obj).Spec.Telemetry.Replay; spec != nil {
+		return []string{spec.ConfigMapKeyRef.Name}
+	}
+	return nil
+}
+
+// recordings holds the files that Devices replay, read once however many play them. It polls
+// the version of each ConfigMap that is in use. A watch would need the right to list
+// every ConfigMap of the cluster, and the memory to hold them.
+type recordings struct {
+	*cluster
+	enqueue func(context.Context, ctrl.Request)
+
+	mu      sync.Mutex
+	shelves map[client.ObjectKey]*shelf // by ConfigMap
+}
+
+// shelf is one version of a ConfigMap, and the tapes that have been made from it.
+type shelf struct {
+	mu     sync.Mutex
+	source *corev1.ConfigMap // nil until it is read; without a version if it doesn't exist
+	tapes  map[string]*tape  // by key and options
+}
+
+// tape is a file as a recording, or the reason why it isn't one.
+type tape struct {
+	recording control.Recording
+	digest    string
+	err       error
+	uploads   singleflight.Group // by the pod's address
+}
+
+func newRecordings(c *cluster, enqueue func(context.Context, ctrl.Request)) *recordings {
+	return &recordings{cluster: c, enqueue: enqueue, shelves: map[client.ObjectKey]*shelf{}}
+}
+
+// of returns a Device's tape, which is blank if it replays nothing. The Device is named
+// again when its ConfigMap changes, so a blockedError needs no retry.
+func (r *recordings) of(ctx context.Context, device *v1alpha1.Device) (*tape, error) {
+	spec := device.Spec.Telemetry.Replay
+	if spec == nil {
+		return new(tape), nil
+	}
+	key := client.ObjectKey{Namespace: device.Namespace, Name: spec.ConfigMapKeyRef.Name}
+	r.mu.Lock()
+	s := r.shelves[key]
+	if s == nil {
+		s = &shelf{tapes: map[string]*tape{}}
+		r.shelves[key] = s
+	}
+	r.mu.Unlock()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.source == nil {
+		ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+		defer cancel()
+		source := new(corev1.ConfigMap)
+		if err := r.live.Get(ctx, key, source); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading ConfigMap %s: %w", key.Name, err)
+		}
+		s.source = source
+	}
+	options := replay.Options{
+		Separator: spec.Separator, Decimal: spec.Decimal, SkipLines: int(spec.SkipLines), Missing: spec.Missing, TextColumns: spec.TextColumns,
+	}
+	id := fmt.Sprintf("%q %#v", spec.ConfigMapKeyRef.Key, options)
+	if s.tapes[id] == nil {
+		s.tapes[id] = record(s.source, spec.ConfigMapKeyRef, options)
+	}
+	return s.tapes[id], s.tapes[id].err
+}
+
+func record(source *corev1.ConfigMap, ref v1alpha1.ConfigMapKeyRef, options replay.Options) *tape {
+	file, found := source.Data[ref.Key]
+	if data, binary := source.BinaryData[ref.Key]; binary { // where kubectl puts a file that isn't UTF-8
+		file, found = string(data), true
+	}
+	switch {
+	case source.ResourceVersion == "":
+		return &tape{err: blocked(v1alpha1.ReasonRecordingNotFound, "ConfigMap %s does not exist", ref.Name)}
+	case !found:
+		return &tape{err: blocked(v1alpha1.ReasonRecordingNotFound, "ConfigMap %s has no key %s", ref.Name, ref.Key)}
+	}
+	recording, err := replay.Parse(file, options)
+	if err != nil {
+		return &tape{err: blocked(v1alpha1.ReasonInvalidRecording, "%s in ConfigMap %s: %v", ref.Key, ref.Name, err)}
+	}
+	digest, err := recording.Digest()
+	return &tape{recording: recording, digest: digest, err: err}
+}
+
+// Start keeps the shelves current until ctx ends.
+func (r *recordings) Start(ctx context.Context) error {
+	for ticks := time.Tick(recordingPoll); ctx.Err() == nil; wait(ctx, ticks) {
+		r.mu.Lock()
+		shelves := maps.Clone(r.shelves)
+		r.mu.Unlock()
+		for key, s := range shelves {
+			if err := r.check(ctx, key, s); err != nil && ctx.Err() == nil {
+				ctrl.LoggerFrom(ctx).Error(err, "Checking a recording", "configMap", key)
+			}
+		}
+	}
+	return nil
+}
+
+// check drops a shelf that is out of use or out of date, and names the Devices that play from it.
+func (r *recordings) check(ctx context.Context, key client.ObjectKey, s *shelf) error {
+	var players v1alpha1.DeviceList
+	list := func(limit client.Limit) error {
+		return r.List(ctx, &players, client.InNamespace(key.Namespace), client.MatchingFields{byConfigMap: key.Name}, client.UnsafeDisableDeepCopy, limit)
+	}
+	if err := list(1); err != nil {
+		return err
+	}
+	if len(players.Items) > 0 {
+		if changed, err := r.hasChanged(ctx, key, s); err != nil || !changed {
+			return err
+		}
+	}
+	r.mu.Lock()
+	delete(r.shelves, key)
+	r.mu.Unlock()
+	// Listed after the drop, so that no Device can take the old tape and be left out.
+	err := list(0)
+	for i := range players.Items {
+		r.enqueue(ctx, request(key.Namespace, players.Items[i].Name))
+	}
+	return err
+}
+
+func (r *recordings) hasChanged(ctx context.Context, key client.ObjectKey, s *shelf) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	now := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
+	if err := r.live.Get(ctx, key, now); client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.source != nil && s.source.ResourceVersion != now.ResourceVersion, nil
+}
