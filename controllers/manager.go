@@ -32,7 +32,6 @@ import (
 
 // +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers;fusionterminals;devices,verbs=get;list;watch
 // +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status,verbs=update
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/finalizers;fusionterminals/finalizers;devices/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets;services;serviceaccounts,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete

@@ -67,11 +67,8 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
-  - devices/finalizers
   - devices/status
-  - fusionterminals/finalizers
   - fusionterminals/status
-  - ledgers/finalizers
   - ledgers/status
   verbs:
   - update

@@ -91,6 +91,10 @@ func ledgerLabels(ledger *v1alpha1.Ledger) map[string]string {
 	}
 }
 
+// ownedBy doesn't block the owner's deletion. Clusters that check owner references
+// refuse such a block for a while after the CRDs are installed.
 func ownedBy(owner metav1.Object, kind string) metav1.OwnerReference {
-	return *metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind(kind))
+	return metav1.OwnerReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true),
+	}
 }
