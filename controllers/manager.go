@@ -34,7 +34,6 @@ import (
 // +kubebuilder:rbac:groups=fusionsim.dev,resources=devices,verbs=create;update;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
 // +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status;devicefleets/status,verbs=update
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/finalizers;fusionterminals/finalizers;devices/finalizers;devicefleets/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets;services;serviceaccounts,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete

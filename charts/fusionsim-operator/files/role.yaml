@@ -73,13 +73,9 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
-  - devicefleets/finalizers
   - devicefleets/status
-  - devices/finalizers
   - devices/status
-  - fusionterminals/finalizers
   - fusionterminals/status
-  - ledgers/finalizers
   - ledgers/status
   verbs:
   - update
