@@ -9,6 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:resource:shortName=fsd,categories=fusionsim
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.spec.terminalName`
+// +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="GUID",type=string,JSONPath=`.status.guid`
 // +kubebuilder:printcolumn:name="Terminal",type=string,JSONPath=`.spec.terminalName`
 // +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.type`

@@ -512,6 +512,7 @@ spec:
           rule: size(self.metadata.name) <= 246
     selectableFields:
     - jsonPath: .spec.terminalName
+    - jsonPath: .status.phase
     served: true
     storage: true
     subresources:
