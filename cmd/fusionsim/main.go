@@ -31,6 +31,7 @@ func run() error {
 	root.AddCommand(
 		operatorCommand(),
 		serveCommand(),
+		signalCommand(),
 	)
 	return root.ExecuteContext(ctx)
 }
