@@ -1,0 +1,104 @@
+package drill
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// archived is a reading, and the transaction that holds it.
+type archived struct {
+	number int
+	tx     string
+}
+
+// ack is the terminal's word that a reading is archived.
+type ack struct {
+	archived
+
+	at time.Time
+}
+
+// history is all that the client saw.
+type history struct {
+	fault, end      time.Time // when the fault began, and when the client stopped sending new readings
+	acks            []ack     // in the order of their arrival
+	retried, failed int
+	setback         error // the cause of the first retry
+	failure         error // the cause of the first failure
+}
+
+// Result is what a fault has cost.
+type Result struct {
+	// Gap is the longest wait for any acknowledgement, from the last one before the fault onwards.
+	Gap time.Duration `json:"-"`
+
+	Acknowledged int `json:"acknowledged"`
+	// Lost counts acknowledged readings that the archive doesn't hold as the transaction that was acknowledged.
+	Lost int `json:"lost"`
+	// Duplicated counts a reading's copies in the archive, beyond the first.
+	Duplicated int `json:"duplicated"`
+	// Failed counts readings that were never acknowledged. The archive may hold them, once.
+	Failed int `json:"failed"`
+	// Retried counts requests that failed or timed out, and were sent again.
+	Retried int `json:"retried"`
+
+	FirstFailure string `json:"firstFailure,omitempty"`
+	FirstRetry   string `json:"firstRetry,omitempty"`
+}
+
+// Verdict returns nil if the drill has passed, and otherwise says why not.
+// It doesn't judge the gap, which depends on the machines.
+func (r Result) Verdict() error {
+	var faults []string
+	if r.Lost > 0 {
+		faults = append(faults, fmt.Sprintf("%d of %d acknowledged readings are not in the archive", r.Lost, r.Acknowledged))
+	}
+	if r.Duplicated > 0 {
+		faults = append(faults, fmt.Sprintf("the archive has more copies than readings, by %d", r.Duplicated))
+	}
+	if r.Failed > 0 {
+		faults = append(faults, fmt.Sprintf("%d of %d readings were never acknowledged: %s", r.Failed, r.Failed+r.Acknowledged, r.FirstFailure))
+	}
+	if r.Acknowledged == 0 {
+		faults = append(faults, "nothing was written")
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(faults, "; "))
+}
+
+func judge(h history, archive []archived) Result {
+	r := Result{Gap: h.gap(), Acknowledged: len(h.acks), Failed: h.failed, Retried: h.retried}
+	if h.failure != nil {
+		r.FirstFailure = h.failure.Error()
+	}
+	if h.setback != nil {
+		r.FirstRetry = h.setback.Error()
+	}
+	held, numbers := map[archived]bool{}, map[int]bool{}
+	for _, reading := range archive {
+		held[reading], numbers[reading.number] = true, true
+	}
+	r.Duplicated = len(archive) - len(numbers)
+	for _, a := range h.acks {
+		if !held[a.archived] {
+			r.Lost++
+		}
+	}
+	return r
+}
+
+func (h history) gap() (longest time.Duration) {
+	previous := h.fault
+	for _, a := range h.acks {
+		if a.at.After(h.fault) {
+			longest = max(longest, a.at.Sub(previous))
+		}
+		previous = a.at
+	}
+	// Writes that never came back have a gap too.
+	return max(longest, h.end.Sub(previous))
+}
