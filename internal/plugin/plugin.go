@@ -1,0 +1,69 @@
+// Package plugin is `kubectl fusionsim`. Each verb has a file of its own, and
+// gets a session: the cluster as kubectl's flags name it, ways into its pods, and
+// the user's terminal.
+package plugin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+)
+
+// options are the flags of every verb.
+type options struct {
+	kube   *genericclioptions.ConfigFlags
+	ledger string
+	format format
+}
+
+// Command returns the plugin, with all its verbs.
+func Command() *cobra.Command {
+	o := &options{kube: genericclioptions.NewConfigFlags(true), format: formatTable}
+	root := &cobra.Command{
+		Use:   "kubectl-fusionsim",
+		Short: "Operate and test a fusionsim test bed",
+		Example: `  # Kill a terminal's active pod under load, and check that nothing is lost
+  kubectl fusionsim drill --fault crash
+
+  # Make a standby the active
+  kubectl fusionsim promote fusion1`,
+		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fusionsim"},
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+	}
+	flags := root.PersistentFlags()
+	o.kube.AddFlags(flags)
+	flags.StringVar(&o.ledger, "ledger", "", "The Ledger, if the namespace has more than one")
+	flags.VarP(&o.format, "output", "o", "table or json")
+	root.AddCommand(
+		drillCommand(o),
+		promoteCommand(o),
+	)
+	return root
+}
+
+// run turns a verb into a cobra.Command's RunE.
+func (o *options) run(verb func(ctx context.Context, s *session, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := newSession(o, output{format: o.format, results: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()})
+		if err != nil {
+			return err
+		}
+		defer s.close()
+		if err = verb(cmd.Context(), s, args); err != nil && cmd.Context().Err() != nil {
+			return errors.New("interrupted")
+		}
+		return err
+	}
+}
+
+// arg returns an optional argument, or "".
+func arg(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
