@@ -18,7 +18,12 @@ import (
 const envMainPID = "FUSIONSIM_MAIN_PID"
 
 // Find returns the process that runs `serve` as the pod that getenv describes, and never any other.
-func Find(getenv func(string) string) (*os.Process, error) {
+func Find(getenv func(string) string) (*os.Process, error) { return procfs("/proc").find(getenv) }
+
+// procfs is the directory in which the kernel shows processes.
+type procfs string
+
+func (p procfs) find(getenv func(string) string) (*os.Process, error) {
 	var identity []string
 	for _, name := range []string{control.EnvNamespace, control.EnvPod, control.EnvPodIP} {
 		if getenv(name) == "" {
@@ -26,11 +31,11 @@ func Find(getenv func(string) string) (*os.Process, error) {
 		}
 		identity = append(identity, name+"="+getenv(name))
 	}
-	pids, err := candidates(getenv(envMainPID))
+	pids, err := p.candidates(getenv(envMainPID))
 	if err != nil {
 		return nil, err
 	}
-	pids = slices.DeleteFunc(pids, func(pid int) bool { return !serves(pid, identity) })
+	pids = slices.DeleteFunc(pids, func(pid int) bool { return !p.serves(pid, identity) })
 	switch {
 	case len(pids) != 1:
 		return nil, fmt.Errorf("found %d processes that run serve as pod %s, and need exactly one", len(pids), getenv(control.EnvPod))
@@ -39,13 +44,13 @@ func Find(getenv func(string) string) (*os.Process, error) {
 	}
 	// The handle stays with one process. Looking again once it is held shows that the ID hadn't passed to another.
 	process, err := os.FindProcess(pids[0])
-	if err == nil && !serves(pids[0], identity) {
+	if err == nil && !p.serves(pids[0], identity) {
 		return nil, fmt.Errorf("process %d has just ended", pids[0])
 	}
 	return process, err
 }
 
-func candidates(mainPID string) ([]int, error) {
+func (p procfs) candidates(mainPID string) ([]int, error) {
 	if mainPID != "" {
 		pid, err := strconv.Atoi(mainPID)
 		if err != nil {
@@ -53,7 +58,7 @@ func candidates(mainPID string) ([]int, error) {
 		}
 		return []int{pid}, nil
 	}
-	entries, err := os.ReadDir("/proc")
+	entries, err := os.ReadDir(string(p))
 	var pids []int
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
@@ -63,15 +68,15 @@ func candidates(mainPID string) ([]int, error) {
 	return pids, err
 }
 
-func serves(pid int, identity []string) bool {
-	if args := words(pid, "cmdline"); len(args) < 2 || args[1] != "serve" {
+func (p procfs) serves(pid int, identity []string) bool {
+	if args := p.words(pid, "cmdline"); len(args) < 2 || args[1] != "serve" {
 		return false
 	}
-	env := words(pid, "environ")
+	env := p.words(pid, "environ")
 	return !slices.ContainsFunc(identity, func(variable string) bool { return !slices.Contains(env, variable) })
 }
 
-func words(pid int, file string) []string {
-	text, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), file)) // A process that is gone, or another user's, has none.
+func (p procfs) words(pid int, file string) []string {
+	text, _ := os.ReadFile(filepath.Join(string(p), strconv.Itoa(pid), file)) // A process that is gone, or another user's, has none.
 	return strings.Split(string(text), "\x00")
 }

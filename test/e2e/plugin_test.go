@@ -11,6 +11,7 @@ import (
 )
 
 func TestPlugin(t *testing.T) {
+	t.Parallel()
 	bed := cluster.Bed(t, "terminals.count=1")
 	run := func(into any, args ...string) {
 		t.Helper()
