@@ -1,0 +1,20 @@
+# The benchmarks. They want a quiet machine, so the parts run one after another.
+# To add one, write a benchmark in test/bench and a target here, and list it in BENCH_PARTS.
+
+BENCH_PARTS := bench-failover bench-faults
+BENCH = go test ./test/bench -run '^$$' -benchtime 1x -timeout 60m -v -bench
+
+TRIALS ?= 20
+CASES ?=
+FAULTS ?= 200
+SEED ?= 1
+
+.PHONY: bench $(BENCH_PARTS)
+bench: ## Run every benchmark, and fail if any misses its target.
+	@$(MAKE) --jobs=1 --keep-going $(BENCH_PARTS)
+
+bench-failover: servers ## Measure the write gap of each failover (TRIALS=20; CASES='promote|delete|crash|freeze|cold|elector').
+	$(BENCH) '^BenchmarkFailover$$' -args -trials $(TRIALS) -cases '$(CASES)'
+
+bench-faults: servers ## Check every write through a random mix of faults (FAULTS=200, SEED=1).
+	go test ./test/faults -run '^TestRandomMix$$' -count 1 -timeout 60m -v -args -faults $(FAULTS) -seed $(SEED)
