@@ -7,6 +7,12 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - list
@@ -57,7 +63,7 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
-  - devices
+  - devicefleets
   - fusionterminals
   - ledgers
   verbs:
@@ -67,14 +73,23 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
-  - devices/finalizers
+  - devicefleets/status
   - devices/status
-  - fusionterminals/finalizers
   - fusionterminals/status
-  - ledgers/finalizers
   - ledgers/status
   verbs:
   - update
+- apiGroups:
+  - fusionsim.dev
+  resources:
+  - devices
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
 - apiGroups:
   - policy
   resources:
