@@ -52,8 +52,8 @@ func (r RegisterRequest) parse() (origin.Registration, error) {
 	}
 
 	if len(r.Resources) > registry.MaxResources ||
-		slices.ContainsFunc(r.Resources, func(name string) bool { return name == "" || len(name) > registry.MaxMark }) {
-		return none, fault.New(fault.Invalid, "invalid_field", "resources must be at most %d names of 1 to %d bytes", registry.MaxResources, registry.MaxMark)
+		slices.ContainsFunc(r.Resources, func(name string) bool { return name == "" || len(name) > registry.MaxResourceName }) {
+		return none, fault.New(fault.Invalid, "invalid_field", "resources must be at most %d names of 1 to %d bytes", registry.MaxResources, registry.MaxResourceName)
 	}
 	key, err := binary("publicKey", r.PublicKey, ed25519.PublicKeySize)
 	if err != nil {

@@ -4,8 +4,9 @@ import "time"
 
 // Limits on a device.
 const (
-	MaxMetrics   = 64
-	MaxResources = 64
+	MaxMetrics      = 64
+	MaxResources    = 64
+	MaxResourceName = 256 // bytes
 )
 
 // Generator makes one metric of a simulated device. Exactly one of its four shapes is set.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/tls"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -31,13 +32,13 @@ type Config struct {
 	TLS      *tls.Config // nil for none
 }
 
-// DB is one pod's connections. A standby keeps one open, and an active two to four.
+// DB is one pod's connections. A standby keeps one open, and an active two to five.
 type DB struct {
 	config Config
-	orm    *gorm.DB
-	shared *sql.DB
-	// appends has a connection of its own, so that no query can hold up a commit.
-	appends *sql.DB
+	// There are three pools, so that however much clients ask, they hold up no
+	// commit, no takeover and no look at the fence.
+	appends, logs, shared *sql.DB
+	logORM, orm           *gorm.DB
 }
 
 // Open prepares the connections. It doesn't dial.
@@ -57,13 +58,21 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("MySQL settings: %w", err)
 	}
-	db := &DB{config: config, shared: pool(sql.OpenDB(connector), 3), appends: pool(sql.OpenDB(connector), 1)}
-	db.orm, err = gorm.Open(gormmysql.New(gormmysql.Config{Conn: db.shared, SkipInitializeWithVersion: true}),
-		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard})
+	db := &DB{config: config, appends: pool(connector, 1), logs: pool(connector, 2), shared: pool(connector, 2)}
+	if db.logORM, err = orm(db.logs); err != nil {
+		return nil, err
+	}
+	db.orm, err = orm(db.shared)
 	return db, err
 }
 
-func pool(db *sql.DB, size int) *sql.DB {
+func orm(db *sql.DB) (*gorm.DB, error) {
+	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: db, SkipInitializeWithVersion: true}),
+		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard})
+}
+
+func pool(connector driver.Connector, size int) *sql.DB {
+	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(10 * time.Second)
@@ -71,7 +80,9 @@ func pool(db *sql.DB, size int) *sql.DB {
 }
 
 // Close closes the connections.
-func (db *DB) Close() error { return errors.Join(db.shared.Close(), db.appends.Close()) }
+func (db *DB) Close() error {
+	return errors.Join(db.shared.Close(), db.logs.Close(), db.appends.Close())
+}
 
 //go:embed migrations/*.sql
 var migrations embed.FS

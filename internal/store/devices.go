@@ -32,38 +32,7 @@ func (r deviceRow) reservation() Reservation {
 	return Reservation{GUID: registry.GUID(r.GUID), Terminal: r.Terminal, Generation: r.Generation}
 }
 
-const (
-	byIdentity = "ledger_id = ? AND type = ? AND mark1 = ? AND mark2 = ?"
-	byGUID     = "ledger_id = ? AND guid = ?"
-)
-
-// Reserve returns an identity's reservation. An identity that has none gets the
-// next serial of its type, for this origin. Serials may skip, and are never reused.
-func (l *Ledger) Reserve(ctx context.Context, id registry.Identity, class registry.Class) (Reservation, error) {
-	var row deviceRow
-	err := l.orm(ctx).Where(byIdentity, l.id, id.Type, id.Mark1, id.Mark2).Take(&row).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		row, err = l.reserveNew(ctx, id, class)
-	}
-	if err != nil {
-		return Reservation{}, err
-	}
-	return row.reservation(), nil
-}
-
-func (l *Ledger) reserveNew(ctx context.Context, id registry.Identity, class registry.Class) (deviceRow, error) {
-	serial, err := l.nextSerial(ctx, id.Type)
-	if err != nil {
-		return deviceRow{}, err
-	}
-	guid := registry.NewGUID(id.Type, serial, class)
-	row := deviceRow{LedgerID: l.id, Type: id.Type, Mark1: id.Mark1, Mark2: id.Mark2, GUID: guid[:], Terminal: l.self.Name, Generation: 1}
-	err = l.orm(ctx).Create(&row).Error
-	if errorNumber(err) == errDuplicateKey { // another pod was first
-		err = l.orm(ctx).Where(byIdentity, l.id, id.Type, id.Mark1, id.Mark2).Take(&row).Error
-	}
-	return row, err
-}
+const byGUID = "ledger_id = ? AND guid = ?"
 
 // Succeed moves a reservation to this origin, in its next generation, unless
 // another terminal has done so first. It returns the reservation as it then is.
@@ -85,10 +54,11 @@ func (l *Ledger) Forget(ctx context.Context, guid registry.GUID, generation uint
 	return l.orm(ctx).Where(byGUID+" AND generation = ?", l.id, blob(guid[:]), generation).Delete(&deviceRow{}).Error
 }
 
-func (l *Ledger) nextSerial(ctx context.Context, t registry.Type) (uint64, error) {
+// takeSerials takes the next n serials of a type, and returns the last. They may skip, and are never reused.
+func (l *Ledger) takeSerials(ctx context.Context, t registry.Type, n int) (uint64, error) {
 	// LAST_INSERT_ID(x) hands x back in the statement's reply, so no lock outlives it.
-	result, err := l.db.shared.ExecContext(ctx, `INSERT INTO serials (ledger_id, type, n) VALUES (?, ?, LAST_INSERT_ID(1))
-		ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + 1)`, l.id, t)
+	result, err := l.db.shared.ExecContext(ctx, `INSERT INTO serials (ledger_id, type, n) VALUES (?, ?, LAST_INSERT_ID(?))
+		ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + ?)`, l.id, t, n, n)
 	if err != nil {
 		return 0, err
 	}
@@ -114,7 +84,7 @@ func (l *Ledger) ResourceNumber(ctx context.Context, name string) (uint32, error
 	err := l.orm(ctx).Where(byName, l.id, name).Take(&row).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		var number uint64
-		if number, err = l.nextSerial(ctx, noType); err == nil {
+		if number, err = l.takeSerials(ctx, noType, 1); err == nil {
 			row, err = findOrCreate(l.orm(ctx), resourceRow{LedgerID: l.id, Name: name, Number: uint32(number)}, byName, l.id, name)
 		}
 	}

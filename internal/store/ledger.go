@@ -29,6 +29,10 @@ type Ledger struct {
 	self      originRow
 	known     sync.Map // originRow by name; only its ID and key are used, which never change
 	resources sync.Map // their numbers, by name
+
+	reserving sync.Mutex
+	waiting   []*reserveCall // guarded by reserving
+	turn      chan struct{}  // held while a batch of reservations runs
 }
 
 type ledgerRow struct {
@@ -69,7 +73,7 @@ func (db *DB) Join(ctx context.Context, m Member) (*Ledger, error) {
 			"ledger %s/%s is stored under other keys: restore the Secret ledger-%s that it was made with, or use another name",
 			m.Namespace, m.Ledger, m.Ledger)}
 	}
-	return &Ledger{db: db, id: row.ID, self: self}, nil
+	return &Ledger{db: db, id: row.ID, self: self, turn: make(chan struct{}, 1)}, nil
 }
 
 // findOrCreate returns the row that matches, which is fresh unless another pod was first.
@@ -90,6 +94,8 @@ func findOrCreate[Row any](orm *gorm.DB, fresh Row, where string, args ...any) (
 func (l *Ledger) Explain(err error) (reason, message string) { return l.db.Explain(err) }
 
 func (l *Ledger) orm(ctx context.Context) *gorm.DB { return l.db.orm.WithContext(ctx) }
+
+func (l *Ledger) logORM(ctx context.Context) *gorm.DB { return l.db.logORM.WithContext(ctx) }
 
 // blob is bytes as one argument. GORM spreads a plain slice that follows a parenthesis into a list.
 type blob []byte

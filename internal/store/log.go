@@ -52,7 +52,7 @@ func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) erro
 
 	// Refused, for good. An earlier try may have committed all the same.
 	var found int64
-	err = l.orm(ctx).Table("entries").
+	err = l.logORM(ctx).Table("entries").
 		Where("origin_id = ? AND position = ? AND hash = ?", l.self.ID, b.Head.Position, blob(b.Head.Hash[:])).Count(&found).Error
 	if err == nil && found == 0 {
 		return ErrFenced
@@ -67,7 +67,7 @@ func (l *Ledger) Groups(ctx context.Context, origin string, after uint64) ([]jou
 	if err != nil {
 		return nil, err
 	}
-	rows, err := l.orm(ctx).Table("entries").Select("position, body, hash, signature").
+	rows, err := l.logORM(ctx).Table("entries").Select("position, body, hash, signature").
 		Where("origin_id = ? AND position > ?", o.ID, after).Order("position").Limit(2 * journal.MaxGroup).Rows()
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func (l *Ledger) origin(ctx context.Context, name string) (originRow, error) {
 		return row.(originRow), nil
 	}
 	var row originRow
-	err := l.orm(ctx).Where("ledger_id = ? AND name = ?", l.id, name).Take(&row).Error
+	err := l.logORM(ctx).Where("ledger_id = ? AND name = ?", l.id, name).Take(&row).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return row, fmt.Errorf("%w: %.64q", ErrUnknownOrigin, name)
 	}
@@ -62,7 +62,7 @@ type Origin struct {
 // Origins returns every origin that the ledger has had.
 func (l *Ledger) Origins(ctx context.Context) ([]Origin, error) {
 	var origins []Origin
-	err := l.orm(ctx).Raw(`
+	err := l.logORM(ctx).Raw(`
 		SELECT name, epoch, pod, address,
 		  COALESCE((SELECT position FROM entries WHERE origin_id = o.id ORDER BY position DESC LIMIT 1), 0) AS position
 		FROM origins o WHERE ledger_id = ?`, l.id).Scan(&origins).Error
@@ -72,7 +72,7 @@ func (l *Ledger) Origins(ctx context.Context) ([]Origin, error) {
 // Epoch returns this origin's current epoch.
 func (l *Ledger) Epoch(ctx context.Context) (uint64, error) {
 	var row originRow
-	err := l.orm(ctx).Select("epoch").Take(&row, l.self.ID).Error
+	err := l.logORM(ctx).Select("epoch").Take(&row, l.self.ID).Error
 	return row.Epoch, err
 }
 
@@ -83,7 +83,7 @@ const keptFailovers = 10
 // the log's tail next. It returns the epoch, and the latest failovers.
 func (l *Ledger) Promote(ctx context.Context, pod, address, reason string, now time.Time) (uint64, []control.Failover, error) {
 	var row originRow
-	if err := l.orm(ctx).Take(&row, l.self.ID).Error; err != nil {
+	if err := l.logORM(ctx).Take(&row, l.self.ID).Error; err != nil {
 		return 0, nil, err
 	}
 	var failovers []control.Failover
@@ -100,7 +100,7 @@ func (l *Ledger) Promote(ctx context.Context, pod, address, reason string, now t
 		return 0, nil, err
 	}
 	// Naming the old epoch means that a statement that was held up can't depose whoever came since.
-	result := l.orm(ctx).Model(&originRow{}).Where("id = ? AND epoch = ?", row.ID, row.Epoch).
+	result := l.logORM(ctx).Model(&originRow{}).Where("id = ? AND epoch = ?", row.ID, row.Epoch).
 		Updates(map[string]any{"epoch": epoch, "pod": pod, "address": address, "failovers": history})
 	if result.Error == nil && result.RowsAffected == 0 {
 		return 0, nil, ErrFenced

@@ -78,7 +78,7 @@ func (l *Ledger) SaveSnapshot(ctx context.Context, epoch, entries uint64, data [
 // Snapshots lists an origin's snapshots, newest first.
 func (l *Ledger) Snapshots(ctx context.Context, origin string) ([]Snapshot, error) {
 	var snapshots []Snapshot
-	err := l.orm(ctx).Where("origin_id = (SELECT id FROM origins WHERE ledger_id = ? AND name = ?)", l.id, origin).
+	err := l.logORM(ctx).Where("origin_id = (SELECT id FROM origins WHERE ledger_id = ? AND name = ?)", l.id, origin).
 		Order("entries DESC, epoch DESC").Limit(keptSnapshots).Find(&snapshots).Error
 	return snapshots, err
 }
@@ -88,7 +88,7 @@ func (l *Ledger) LoadSnapshot(ctx context.Context, s Snapshot) ([]byte, error) {
 	var data []byte
 	for number := range s.Chunks {
 		var row chunkRow
-		err := l.orm(ctx).Where("origin_id = ? AND entries = ? AND epoch = ? AND number = ?", s.OriginID, s.Entries, s.Epoch, number).Find(&row).Error
+		err := l.logORM(ctx).Where("origin_id = ? AND entries = ? AND epoch = ? AND number = ?", s.OriginID, s.Entries, s.Epoch, number).Find(&row).Error
 		if err != nil {
 			return nil, err
 		}

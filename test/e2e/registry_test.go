@@ -42,6 +42,7 @@ func expectRefusal(t *testing.T, api *harness.API, method, path string, body any
 }
 
 func TestTheRegistry(t *testing.T) {
+	t.Parallel()
 	bed := cluster.Bed(t)
 	t.Run("identities", func(t *testing.T) { identities(t, bed.Service()) })
 	t.Run("resources and payloads", func(t *testing.T) { resourcesAndPayloads(t, bed.Service()) })

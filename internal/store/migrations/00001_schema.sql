@@ -86,7 +86,7 @@ CREATE TABLE IF NOT EXISTS serials (
 
 CREATE TABLE IF NOT EXISTS resources (
   ledger_id INT UNSIGNED NOT NULL,
-  name      VARBINARY(255) NOT NULL,
+  name      VARBINARY(256) NOT NULL,
   number    INT UNSIGNED NOT NULL,
   PRIMARY KEY (ledger_id, name)
 ) ENGINE = InnoDB;
