@@ -1,13 +1,14 @@
 # The benchmarks. They want a quiet machine, so the parts run one after another.
 # To add one, write a benchmark in test/bench and a target here, and list it in BENCH_PARTS.
 
-BENCH_PARTS := bench-failover bench-faults
+BENCH_PARTS := bench-failover bench-faults bench-fleet
 BENCH = go test ./test/bench -run '^$$' -benchtime 1x -timeout 60m -v -bench
 
 TRIALS ?= 20
 CASES ?=
 FAULTS ?= 200
 SEED ?= 1
+DEVICES ?= 10000
 
 .PHONY: bench $(BENCH_PARTS)
 bench: ## Run every benchmark, and fail if any misses its target.
@@ -18,3 +19,7 @@ bench-failover: servers ## Measure the write gap of each failover (TRIALS=20; CA
 
 bench-faults: servers ## Check every write through a random mix of faults (FAULTS=200, SEED=1).
 	go test ./test/faults -run '^TestRandomMix$$' -count 1 -timeout 60m -v -args -faults $(FAULTS) -seed $(SEED)
+
+# A package of its own, since it starts a fresh sandbox for each size.
+bench-fleet: servers ## Measure a large fleet, and one of a tenth of its size (DEVICES=10000).
+	go test ./test/bench/fleet -run '^$$' -benchtime 1x -timeout 30m -v -bench . -args -devices $(DEVICES)
