@@ -47,6 +47,8 @@ linters:
   settings:
     gocyclo:
       min-complexity: 25
+    misspell:
+      ignore-rules: [mosquitto]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -57,7 +57,8 @@ test-unit: linux servers ## Run the unit, property and controller tests.
 	@echo "Running the unit, property and controller tests"
 	@KUBEBUILDER_ASSETS="$(TOOLS)" go test $(TESTFLAGS) $(UNITS)
 
-test-race: linux servers ## Run the pod's packages under the race detector. Needs a C compiler.
+test-race: linux servers ## Run the pod's packages under the race detector.
+	@command -v gcc >/dev/null || hack/tools.sh compiler
 	@echo "Running the pod's packages under the race detector"
 	@CGO_ENABLED=1 go test -race $(TESTFLAGS) $(RACED)
 

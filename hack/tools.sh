@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Puts a set of pinned programs into .tools/bin, unless they are there already.
 #
-#   tools.sh servers   Kubernetes, Helm, etcd, MySQL, Redis and Mosquitto
-#   tools.sh linters   golangci-lint and ShellCheck
+#   tools.sh servers    Kubernetes, Helm, etcd, MySQL, Redis and Mosquitto
+#   tools.sh linters    golangci-lint and ShellCheck
+#   tools.sh compiler   GCC, for the race detector on a machine that has none
 #
 # They come from conda-forge if there is a conda client, and otherwise from Debian's
 # packages and Go modules. TOOLS_FROM=conda or TOOLS_FROM=debian decides instead.
@@ -12,6 +13,10 @@ tools=$PWD/.tools
 conda=$(type -P micromamba mamba conda | head -n 1 || true)
 
 fail() { echo "$*" >&2 && exit 1; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
 
 # from_conda SET PACKAGE... makes an environment for one set.
 from_conda() {
@@ -38,6 +43,11 @@ conda_linters() {
   link linters/bin/{golangci-lint,shellcheck}
 }
 
+conda_compiler() {
+  from_conda compiler gcc=16.2.0
+  link compiler/bin/gcc
+}
+
 # from_debian SET PACKAGE... unpacks packages, and the libraries that this machine lacks for
 # them. Nothing is installed, so no service starts and no database of the user's is replaced.
 from_debian() {
@@ -46,7 +56,7 @@ from_debian() {
   echo "Unpacking the $1 from Debian's packages"
   if ! apt-cache show "${@:2}" >/dev/null 2>&1; then
     echo "Updating apt's package lists, which needs root"
-    if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
+    as_root apt-get update -qq
   fi
   local root=$tools/$1 libraries
   libraries=$(apt-get install --simulate --no-install-recommends "${@:2}" | awk '/^Inst lib/ { print $2 }')
@@ -92,8 +102,15 @@ debian_linters() {
   link linters/bin/golangci-lint
 }
 
+# A compiler expects its headers and libraries in their usual places, so this one is installed.
+debian_compiler() {
+  echo "Installing Debian's C compiler, which needs root"
+  as_root apt-get install -qq --yes --no-install-recommends gcc libc6-dev
+  mkdir -p "$tools/compiler"
+}
+
 set=${1:-}
-[[ $set == servers || $set == linters ]] || fail "Usage: $0 servers|linters"
+[[ $set =~ ^(servers|linters|compiler)$ ]] || fail "Usage: $0 servers|linters|compiler"
 mkdir -p "$tools/bin"
 
 # A checkout keeps the source that it began with, so a conda client that comes or goes changes nothing.
@@ -103,7 +120,6 @@ from=${TOOLS_FROM:-$(cat "$tools/source" 2>/dev/null || if [[ $conda ]]; then ec
 # The function holds the pins, so a set is fetched again when its function changes.
 recipe=$(declare -f "${from}_$set" | cat - hack/tools/kubernetes/go.mod | cksum)
 if [[ $(cat "$tools/$set/.recipe" 2>/dev/null) != "$recipe" ]]; then
-  rm -rf "$tools/cache"
   "${from}_$set"
   echo "$from" >"$tools/source"
   echo "$recipe" >"$tools/$set/.recipe"

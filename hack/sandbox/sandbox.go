@@ -75,9 +75,20 @@ func Start(ctx context.Context, cfg Config) (*Sandbox, error) {
 
 	log := slog.Default()
 	s.Node = node.New(node.Config{ControlPlane: s.ControlPlane, Host: host, Pods: podIPs, Binary: cfg.Binary, Dir: s.PodLogs, Log: log})
-	s.running.Go(func() error { return s.Node.Run(life) })
-	s.running.Go(func() error { return proxy.Run(life, s.Client, log) })
+	s.run("node", func() error { return s.Node.Run(life) })
+	s.run("proxy", func() error { return proxy.Run(life, s.Client, log) })
 	return s, nil
+}
+
+// run logs a failure at once: Close reports it only after it has spoilt whatever ran in the sandbox.
+func (s *Sandbox) run(part string, run func() error) {
+	s.running.Go(func() error {
+		err := run()
+		if err != nil {
+			slog.Error("a part of the sandbox has stopped", "part", part, "error", err)
+		}
+		return err
+	})
 }
 
 // Close kills every process of the sandbox, and waits for that.

@@ -38,7 +38,7 @@ func TestTheDefaultChartsConfirmTheSampleDevicesReadings(t *testing.T) {
 
 	t.Log("The count of confirmed transactions passes the registrations, and goes on rising.")
 	before := harness.Await(bed.Namespace, harness.Ledger, "to confirm readings", func(l *v1alpha1.Ledger) bool {
-		return l.Status.Devices > 0 && l.Status.Confirmed > int64(l.Status.Devices)
+		return l.Status.Devices > 0 && l.Status.Confirmed > l.Status.Devices
 	})
 	harness.Await(bed.Namespace, harness.Ledger, "to confirm more", func(l *v1alpha1.Ledger) bool {
 		return l.Status.Confirmed > before.Status.Confirmed

@@ -138,7 +138,7 @@ func (p *Pod) keepRunning(ctx context.Context) {
 	defer context.AfterFunc(p.deleted, cancel)()
 
 	backoff := firstBackoff
-	for number := 0; wanted.Err() == nil; {
+	for number := 0; ctx.Err() == nil && p.deleted.Err() == nil; {
 		r, err := p.start(wanted, number)
 		if err != nil {
 			p.status.waiting("CreateContainerConfigError", err.Error())
