@@ -1,0 +1,141 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/test/harness"
+)
+
+func TestMQTT(t *testing.T) {
+	r := start(t, withBroker()...)
+	r.origin(terminal).awaitCondition(v1alpha1.ConditionBrokerReady, metav1.ConditionTrue, "Subscribed")
+	step := func(name string, story func(*testing.T, *origin)) {
+		if !t.Run(name, func(t *testing.T) {
+			o := r.in(t).origin(terminal)
+			story(t, o)
+			o.settle()
+		}) {
+			t.FailNow()
+		}
+	}
+
+	step("bad messages block nothing", func(t *testing.T, o *origin) {
+		guid, active := o.Service().Register(terminal, "meter"), o.active()
+		const good = `{"sequence":1,"dataPayload":{"voltage":229.8}}`
+		bad := [][2]string{
+			{guid, "not JSON"},
+			{guid, `{"sequence":2}`},
+			{guid, `{"dataPayload":[1]}`},
+			{guid, `{"dataPayload":{"text":"` + strings.Repeat("x", 100_000) + `"}}`},
+			{"not-a-guid", good},
+			{"000000000001-0000000000FF-0002-00000000", good},
+		}
+		for _, message := range append(bad, [2]string{guid, good}, [2]string{guid, good}) {
+			mosquittoPub(t, topic(terminal, message[0]), message[1])
+		}
+		want := fmt.Sprint(map[string]int{"invalid": len(bad), "recorded": 1, "duplicate": 1})
+		harness.Eventually(t, "the messages to be counted", func() error {
+			if got := fmt.Sprint(o.messages(active.pod)); got != want {
+				return fmt.Errorf("the counts are %s, want %s", got, want)
+			}
+			return nil
+		})
+		harness.Eventually(t, "the good message to be served", func() error {
+			readings, err := o.Service().TryReadings(guid)
+			if err == nil && (len(readings) != 1 || readings[0].Payload.Data["voltage"] != 229.8) {
+				return fmt.Errorf("the readings are %+v", readings)
+			}
+			return err
+		})
+		if n := strings.Count(o.Kubectl("logs", active.pod), "dropped a bad message"); n != len(bad) {
+			t.Errorf("%d bad messages were logged, want %d", n, len(bad))
+		}
+	})
+
+	r.clients.publish(r.Service(), terminal)
+	r.clients.publish(r.Service(), terminal)
+
+	step("the active is killed between a commit and its acknowledgement", func(t *testing.T, o *origin) {
+		s, crashed := o.catchAppend(publishing), o.active()
+		o.freeze(crashed.pod) // so that it can't give up on the reply, and send the append again
+		harness.Check(t, s.deliver())
+		o.kill(crashed.pod)
+		s.release()
+		successor := o.awaitSuccessor(crashed)
+		harness.Eventually(t, "the successor to know a message again", func() error {
+			if counts := o.messages(successor.pod); counts["duplicate"] == 0 || counts["recorded"] == 0 {
+				return fmt.Errorf("it has counted %v", counts)
+			}
+			return nil
+		})
+	})
+
+	step("the active is killed before a commit", func(_ *testing.T, o *origin) {
+		s, crashed := o.catchAppend(publishing), o.active()
+		o.kill(crashed.pod)
+		s.hangUp()
+		s.release()
+		o.awaitSuccessor(crashed)
+	})
+
+	step("the broker restarts with messages in flight and queued", func(t *testing.T, o *origin) {
+		s := o.catchAppend(publishing)
+		resume := o.dropAppends()
+		s.hangUp()
+		s.release()
+		o.awaitCondition(v1alpha1.ConditionStorageReady, metav1.ConditionFalse)
+		func() {
+			defer stopBroker(t)()
+			resume()
+			o.awaitCondition(v1alpha1.ConditionBrokerReady, metav1.ConditionFalse, "Unreachable")
+			o.awaitCondition(v1alpha1.ConditionReady, metav1.ConditionTrue) // HTTP needs no broker
+		}()
+		o.awaitCondition(v1alpha1.ConditionBrokerReady, metav1.ConditionTrue, "Subscribed")
+	})
+
+	step("the active is frozen", func(t *testing.T, o *origin) {
+		harness.Check(t, o.freezeAfterAppend())
+	})
+
+	r.verify()
+}
+
+func stopBroker(tb testing.TB) (restart func()) {
+	tb.Helper()
+	cluster.Sandbox.MQTT.Stop()
+	return func() { harness.Check(tb, cluster.Sandbox.MQTT.Start(context.WithoutCancel(tb.Context()))) }
+}
+
+func mosquittoPub(t *testing.T, topic, message string) {
+	t.Helper()
+	broker := cluster.Sandbox.MQTT
+	host, port, err := net.SplitHostPort(broker.Address)
+	harness.Check(t, err)
+	_, err = cluster.Run(t.Context(), message, "mosquitto_pub", "-h", host, "-p", port, "-u", broker.User, "-P", broker.Password, "-q", "1", "-t", topic, "-s")
+	harness.Check(t, err)
+}
+
+var messageCounter = regexp.MustCompile(`fusionsim_mqtt_messages_total\{result="(\w+)"\} (\d+)`)
+
+// messages returns a pod's counts of messages, by what became of them.
+func (o *origin) messages(pod string) map[string]int {
+	o.T.Helper()
+	metrics, err := o.Pod(pod).Do(o.T.Context(), http.MethodGet, "/metrics", nil)
+	harness.Check(o.T, err)
+	counts := map[string]int{}
+	for _, match := range messageCounter.FindAllStringSubmatch(string(metrics.Body), -1) {
+		counts[match[1]], err = strconv.Atoi(match[2])
+		harness.Check(o.T, err)
+	}
+	return counts
+}
