@@ -188,6 +188,8 @@ func (e *Elector) stepDown() {
 	e.term.cancel()
 	<-e.term.done
 	e.term = nil
+	// What was gone before the term may be back at its address, and be the successor.
+	e.gone.Store(nil)
 }
 
 func (e *Elector) lead(ctx context.Context) {
