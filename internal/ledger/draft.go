@@ -70,6 +70,10 @@ func (d *Draft) Add(w Write) (uint64, error) {
 		Kind: w.Kind, Time: d.now.UnixMicro(), Request: w.Request,
 	}
 	if w.Kind == journal.Confirm {
+		// A confirmation that was reported as failed may have been committed after all.
+		if tx, _, held := d.state.Transaction(w.Subject.Ref); !held || tx.Confirmed() {
+			return d.Previous.Position, nil
+		}
 		r.Subject = w.Subject
 		d.Entries = append(d.Entries, journal.NewEntry(r))
 		return r.Position, nil

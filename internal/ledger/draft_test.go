@@ -73,6 +73,23 @@ func TestAKeyedWriteTakesEffectOnce(t *testing.T) {
 	}
 }
 
+func TestATransactionIsConfirmedOnce(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	device := w.registration(true)
+	w.write("a", device)
+	for range 40 { // enough for the first to be pruned, and the last to be held
+		w.write("a", reading(device.Device))
+	}
+	w.settle()
+	before := w.states["cloud"].Head("cloud")
+	for _, e := range w.logs["cloud"][0].Entries {
+		w.write("cloud", Write{Kind: journal.Confirm, Subject: e.Subject})
+	}
+	if after := w.states["cloud"].Head("cloud"); after != before {
+		t.Errorf("repeated confirmations took the log from position %d to %d", before.Position, after.Position)
+	}
+}
+
 func TestOnlyTheCloudConfirms(t *testing.T) {
 	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
 	forged := journal.NewEntry(journal.Record{Ref: journal.Ref{Origin: "b", Position: 1}, Kind: journal.Confirm, Subject: Genesis()[0].Link()})
