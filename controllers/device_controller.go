@@ -118,7 +118,7 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 		ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 		defer cancel()
 		if state, err = control.ClaimDevice.Call(ctx, r.pods, book.target(), claim); err != nil {
-			ctrl.LoggerFrom(ctx).Info("The claim failed, and will be made again", "terminal", terminal.Name, "cause", err.Error())
+			ctrl.LoggerFrom(ctx).V(1).Info("The claim failed, and will be made again", "terminal", terminal.Name, "cause", err.Error())
 			setClaimError(device, err)
 			return false, nil
 		}

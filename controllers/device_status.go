@@ -57,7 +57,11 @@ func setUnavailable(device *v1alpha1.Device, reach reach) {
 		}
 	case v1alpha1.DevicePending, v1alpha1.DeviceUnknown:
 	}
-	setUnheard(device, no(v1alpha1.ReasonTerminalUnavailable, "FusionTerminal %s is not available; its Ready condition says why", device.Spec.TerminalName))
+	reason := v1alpha1.ReasonTerminalUnavailable
+	if device.Status.GUID == "" {
+		reason = v1alpha1.ReasonAwaitingTerminal
+	}
+	setUnheard(device, no(reason, "FusionTerminal %s is not available; its Ready condition says why", device.Spec.TerminalName))
 }
 
 // setUnheard records that there is no terminal to ask. A registration stays what it was.

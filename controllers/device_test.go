@@ -39,6 +39,8 @@ func TestTheLifeOfADevice(t *testing.T) {
 	l.awaitPhase("meter", "Pending")
 
 	north := l.startTerminal("north")
+	l.awaitEvents("north", "NoActivePod", 0)
+	l.awaitEvents("meter", "TerminalUnavailable", 0)
 	device := l.awaitPhase("meter", "Registered")
 	if device.Status.GUID != "guid-of-a+b" || !metav1.IsControlledBy(await[coordinationv1.Lease](l, "device-meter"), device) {
 		t.Errorf("the Device lacks its GUID or its Lease: %v", device.Status)

@@ -68,7 +68,7 @@ func (r *terminalReconciler) reconcile(ctx context.Context, terminal *v1alpha1.F
 	}
 	var pods survey
 	if origin.Ledger != nil {
-		if pods, err = r.survey(ctx, origin, status.ActivePod != ""); err != nil {
+		if pods, err = r.survey(ctx, origin, status.OriginStatus); err != nil {
 			return err
 		}
 	}

@@ -60,7 +60,7 @@ func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledge
 	if err != nil && !isBlocked {
 		return err
 	}
-	cloud, err := r.survey(ctx, workload.Cloud(ledger), status.Cloud.ActivePod != "")
+	cloud, err := r.survey(ctx, workload.Cloud(ledger), status.Cloud)
 	if err != nil {
 		return err
 	}

@@ -65,6 +65,8 @@ func (s survey) ready(deployment *appsv1.Deployment) verdict {
 		return no(v1alpha1.ReasonPodsStarting, "no pod is ready yet")
 	case !slices.ContainsFunc(s.pods, func(p surveyedPod) bool { return p.says != nil }):
 		return no(v1alpha1.ReasonPodsUnreachable, "no pod answers the operator on port %d", control.PeerPort)
+	case s.first:
+		return no(v1alpha1.ReasonPodsStarting, "no pod is active yet")
 	}
 	return no(v1alpha1.ReasonNoActivePod, "no pod is active")
 }

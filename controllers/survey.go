@@ -17,6 +17,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/workload"
 )
@@ -35,6 +36,7 @@ var deletionCosts = map[string]string{control.RoleActive: "1000", control.RoleSt
 // survey is what an origin's pods and Lease say at one moment.
 type survey struct {
 	holder string
+	first  bool          // no pod has been active yet
 	pods   []surveyedPod // the holder first, and then by name
 }
 
@@ -44,11 +46,12 @@ type surveyedPod struct {
 }
 
 // survey asks an origin's pods how they are, and labels them with their roles.
-func (r *origins) survey(ctx context.Context, origin workload.Origin, wasReady bool) (survey, error) {
+func (r *origins) survey(ctx context.Context, origin workload.Origin, last v1alpha1.OriginStatus) (survey, error) {
 	deadline := time.Now().Add(handoverGrace)
 	for {
 		s, err := r.surveyOnce(ctx, origin)
-		if err != nil || !wasReady || s.active() != nil || time.Now().After(deadline) {
+		s.first = last.Epoch == 0
+		if err != nil || last.ActivePod == "" || s.active() != nil || time.Now().After(deadline) {
 			return s, err
 		}
 		select {

@@ -30,7 +30,7 @@ func TestDefaults(t *testing.T) {
 	for kind, spec := range least {
 		l.must(l.create(kind, "x", spec))
 	}
-	seconds := func(n time.Duration) metav1.Duration { return metav1.Duration{Duration: n * time.Second} }
+	seconds := func(n int) metav1.Duration { return metav1.Duration{Duration: time.Duration(n) * time.Second} }
 	origin := v1alpha1.OriginSpec{
 		Replicas: new(int32(2)),
 		Failover: v1alpha1.FailoverSpec{Standby: "Hot", RenewInterval: seconds(1), MissedRenewals: 3},

@@ -45,6 +45,7 @@ const (
 // Reasons on Devices.
 const (
 	ReasonTerminalNotFound     = "TerminalNotFound"
+	ReasonAwaitingTerminal     = "AwaitingTerminal"
 	ReasonTerminalUnavailable  = "TerminalUnavailable"
 	ReasonIdentityTaken        = "IdentityTaken"
 	ReasonInvalidIdentity      = "InvalidIdentity"

@@ -13,15 +13,15 @@ if [[ ! -d $data ]]; then
 fi
 
 quote="'" tick='`'
-account="'${ACCOUNT//$quote/$quote$quote}'@'%'"
-password="'${PASSWORD//$quote/$quote$quote}'"
-database="$tick${DATABASE//$tick/$tick$tick}$tick"
+sql_account="'${ACCOUNT//$quote/$quote$quote}'@'%'"
+sql_password="'${PASSWORD//$quote/$quote$quote}'"
+sql_database="$tick${DATABASE//$tick/$tick$tick}$tick"
 printf '%s;\n' \
   "SET sql_mode = 'NO_BACKSLASH_ESCAPES'" \
-  "CREATE DATABASE IF NOT EXISTS $database" \
-  "CREATE USER IF NOT EXISTS $account" \
-  "ALTER USER $account IDENTIFIED BY $password" \
-  "GRANT ALL ON $database.* TO $account" >"$run/init.sql"
+  "CREATE DATABASE IF NOT EXISTS $sql_database" \
+  "CREATE USER IF NOT EXISTS $sql_account" \
+  "ALTER USER $sql_account IDENTIFIED BY $sql_password" \
+  "GRANT ALL ON $sql_database.* TO $sql_account" >"$run/init.sql"
 
 # A killed server leaves its lock, and the next one has the same process ID.
 rm -f "$run/mysqld.sock.lock"
