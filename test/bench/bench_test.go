@@ -28,6 +28,22 @@ func startSandbox(b *testing.B) *harness.Cluster {
 	return cluster
 }
 
+// missed records a missed target, as b.Errorf would.
+type missed func(format string, args ...any)
+
+// watchTargets fails the part at its very end, if it comes before all else in it.
+// A failure any sooner would make the harness bury the table under the pods' logs.
+func watchTargets(b *testing.B) missed {
+	b.Helper()
+	var misses []string
+	b.Cleanup(func() {
+		for _, miss := range misses {
+			b.Error(miss)
+		}
+	})
+	return func(format string, args ...any) { misses = append(misses, fmt.Sprintf(format, args...)) }
+}
+
 // sample holds one duration for each trial.
 type sample []time.Duration
 

@@ -72,6 +72,7 @@ type outcome struct {
 
 // BenchmarkFailover measures the gap in acknowledged writes under each fault, beside client-go's elector.
 func BenchmarkFailover(b *testing.B) {
+	miss := watchTargets(b)
 	wanted, err := regexp.Compile(*cases)
 	harness.Check(b, err)
 	cluster := startSandbox(b)
@@ -88,7 +89,7 @@ func BenchmarkFailover(b *testing.B) {
 	t, electors := newTerminal(b, cluster), len(rows)
 	for _, f := range failovers {
 		if wanted.MatchString(f.name) {
-			o := f.measure(b, t)
+			o := f.measure(b, t, miss)
 			if rows = slices.Insert(rows, len(rows)-electors, o); f.name == "crash" {
 				crash = o.gaps
 			}
@@ -99,11 +100,11 @@ func BenchmarkFailover(b *testing.B) {
 	fmt.Printf("%d trials each, at %d writes a second through the terminal's Service, on %s. The ledger grew to %d transactions.\n\n",
 		*trials, drill.DefaultRate, machine(), t.settle(0).Transactions)
 	if usual != nil && crash != nil && ratio(usual, crash) < wantedRatio {
-		b.Errorf("a crash is mended %.1f times faster than by the usual elector, and the target is %d", ratio(usual, crash), wantedRatio)
+		miss("a crash is mended %.1f times faster than by the usual elector, and the target is %d", ratio(usual, crash), wantedRatio)
 	}
 }
 
-func (f failover) measure(b *testing.B, t *terminal) outcome {
+func (f failover) measure(b *testing.B, t *terminal, miss missed) outcome {
 	b.Helper()
 	if f.prepare != nil {
 		f.prepare(t)
@@ -123,7 +124,7 @@ func (f failover) measure(b *testing.B, t *terminal) outcome {
 			b.Errorf("%s %d: %v", f.name, trial+1, err)
 		}
 		if reason != f.reason {
-			b.Errorf("%s %d: the takeover's reason is %s, not %s", f.name, trial+1, reason, f.reason)
+			miss("%s %d: the takeover's reason is %s, not %s", f.name, trial+1, reason, f.reason)
 		}
 		o.gaps = append(o.gaps, r.Gap)
 		o.total.Acknowledged += r.Acknowledged
@@ -132,10 +133,10 @@ func (f failover) measure(b *testing.B, t *terminal) outcome {
 		o.total.Duplicated += r.Duplicated
 	}
 	if p95 := o.gaps.percentile(95); f.target > 0 && p95 > f.target {
-		b.Errorf("%s: p95 is %s, and the target is %s", f.name, show(p95), show(f.target))
+		miss("%s: p95 is %s, and the target is %s", f.name, show(p95), show(f.target))
 	}
 	if f.planned && o.total.Retried > 0 {
-		b.Errorf("%s: %d requests failed, and the target is none", f.name, o.total.Retried)
+		miss("%s: %d requests failed, and the target is none", f.name, o.total.Retried)
 	}
 	return o
 }
