@@ -8,7 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // the kubeconfigs that kubectl takes
+	"k8s.io/klog/v2"
 
 	"github.com/fusionsim/fusionsim/internal/plugin"
 )
@@ -23,5 +25,6 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
+	klog.SetLogger(logr.Discard()) // client-go logs every stream that a fault breaks.
 	return plugin.Command().ExecuteContext(ctx)
 }

@@ -22,7 +22,8 @@ type ack struct {
 
 // history is all that the client saw.
 type history struct {
-	fault, end      time.Time // when the fault began, and when the client stopped sending new readings
+	start, end      time.Time // of the sending of new readings
+	fault           time.Time // when it began
 	acks            []ack     // in the order of their arrival
 	retried, failed int
 	setback         error // the cause of the first retry
@@ -35,6 +36,8 @@ type Result struct {
 	Gap time.Duration `json:"-"`
 
 	Acknowledged int `json:"acknowledged"`
+	// AchievedRate is the acknowledged readings a second, over the whole drill.
+	AchievedRate int `json:"achievedRate"`
 	// Lost counts acknowledged readings that the archive doesn't hold as the transaction that was acknowledged.
 	Lost int `json:"lost"`
 	// Duplicated counts a reading's copies in the archive, beyond the first.
@@ -72,6 +75,9 @@ func (r Result) Verdict() error {
 
 func judge(h history, archive []archived) Result {
 	r := Result{Gap: h.gap(), Acknowledged: len(h.acks), Failed: h.failed, Retried: h.retried}
+	if span := h.end.Sub(h.start); span > 0 {
+		r.AchievedRate = int(float64(len(h.acks)) / span.Seconds())
+	}
 	if h.failure != nil {
 		r.FirstFailure = h.failure.Error()
 	}

@@ -49,6 +49,7 @@ func (w *writer) during(ctx context.Context, inject func(context.Context) error)
 	defer writes.Wait()
 	defer abandon()
 	defer finish()
+	w.history.start = time.Now()
 	writes.Go(func() {
 		due := rate.NewLimiter(rate.Limit(w.Rate), catchUp)
 		slots := semaphore.NewWeighted(int64(min(max(w.Rate, minInFlight), maxInFlight)))

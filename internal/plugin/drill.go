@@ -128,6 +128,9 @@ func (f *drillFlags) run(ctx context.Context, s *session, args []string) error {
 		return err
 	}
 
+	if result.AchievedRate < f.Rate/2 {
+		s.progress("Note: only %d of the %d readings a second got through", result.AchievedRate, f.Rate)
+	}
 	verdict := errors.Join(result.Verdict(), noTakeover)
 	r := drillReport{Terminal: o.name, Fault: f.fault, Rate: f.Rate, From: from.Pod, To: to.Pod, Gap: seconds(result.Gap), Result: result, Passed: verdict == nil}
 	if n := len(to.Failovers); n > 0 {

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -64,6 +63,9 @@ func (s *session) origin(ctx context.Context, name string) (o *origin, err error
 	if len(o.pods) == 0 {
 		return nil, fmt.Errorf("%s has no running pod: %s says why", o.name, o.describe())
 	}
+	if err := s.checkAccess(ctx, o.pods[0], "portforward"); err != nil {
+		return nil, err
+	}
 	o.tokens, err = s.tokens(ctx, o.ledger)
 	return o, err
 }
@@ -112,10 +114,7 @@ func (o *origin) await(ctx context.Context, patience time.Duration, check func(c
 		if err == nil {
 			err = check(status)
 		}
-		if forbidden, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsForbidden(forbidden) {
-			return status, forbidden
-		}
-		if err == nil || time.Now().After(deadline) || !pace.Sleep(ctx, pollPeriod) {
+		if err == nil || apierrors.IsForbidden(err) || time.Now().After(deadline) || !pace.Sleep(ctx, pollPeriod) {
 			return status, err
 		}
 	}

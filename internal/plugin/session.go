@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -48,7 +49,7 @@ func newSession(o *options, out output) (s *session, err error) {
 	s.config.WarningHandler = rest.NewWarningWriter(out.notes, rest.WarningWriterOptions{Deduplicate: true})
 
 	kinds := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(kinds), coordinationv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(kinds), authorizationv1.AddToScheme(kinds), coordinationv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
 	kube, err := client.New(s.config, client.Options{Scheme: kinds})
@@ -74,6 +75,18 @@ func podAddress(pod string, port int) string { return net.JoinHostPort(pod, strc
 
 func (s *session) podRequest(pod, subresource string) *rest.Request {
 	return s.core.Post().Namespace(s.namespace).Resource("pods").Name(pod).SubResource(subresource)
+}
+
+// checkAccess fails unless the user may use a subresource of the pod. A stream that
+// is forbidden fails with mere text, and a wait couldn't tell that from a pod that is restarting.
+func (s *session) checkAccess(ctx context.Context, pod, subresource string) error {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: s.namespace, Verb: "create", Resource: "pods", Subresource: subresource, Name: pod},
+	}}
+	if err := s.kube.Create(ctx, review); err != nil || review.Status.Allowed {
+		return err
+	}
+	return fmt.Errorf("this needs permission to create pods/%s in namespace %s", subresource, s.namespace)
 }
 
 func (s *session) list(ctx context.Context, into client.ObjectList, opts ...client.ListOption) error {

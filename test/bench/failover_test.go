@@ -119,7 +119,7 @@ func (f failover) measure(b *testing.B, t *terminal, miss missed) outcome {
 		r, err := d.Run(b.Context(), func(context.Context) error { active = f.inject(t, active); return nil })
 		harness.Check(b, err)
 		reason := active.Failovers[len(active.Failovers)-1].Reason
-		fmt.Printf("%s %d: gap %s, %s, %d acknowledged, %d retried %s\n", f.name, trial+1, show(r.Gap), reason, r.Acknowledged, r.Retried, r.FirstRetry)
+		fmt.Printf("%s %d: gap %s, %s, %d writes a second, %d retried %s\n", f.name, trial+1, show(r.Gap), reason, r.AchievedRate, r.Retried, r.FirstRetry)
 		if err := r.Verdict(); err != nil {
 			b.Errorf("%s %d: %v", f.name, trial+1, err)
 		}

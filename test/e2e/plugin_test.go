@@ -46,6 +46,15 @@ func TestPlugin(t *testing.T) {
 	refuses(`no running pod "`+cloud.To, "promote", "fusion1", cloud.To)
 	refuses(`no terminal "fusion9"; it has fusion1`, "promote", "fusion9")
 
+	t.Log("a user who may only look is told what is missing")
+	bed.Kubectl("create", "role", "looker", "--verb=list", "--resource=pods,fusionterminals")
+	bed.Kubectl("create", "rolebinding", "looker", "--role=looker", "--user=looker")
+	harness.Eventually(t, "the binding to take effect", func() error {
+		_, err := bed.Try("", "kubectl", "get", "pods", "--as=looker")
+		return err
+	})
+	refuses("permission to create pods/portforward", "drill", "fusion1", "--as=looker")
+
 	t.Log("a drill passes under each fault, and the fault is real")
 	var acknowledged int
 	for _, fault := range []struct{ name, reason string }{
