@@ -32,6 +32,7 @@ const (
 
 // clients is everyone who writes to a rig, and all that they have been told.
 type clients struct {
+	t       *testing.T
 	writing context.Context
 	stop    func()
 	running sync.WaitGroup
@@ -56,10 +57,26 @@ type reading struct {
 
 func newClients(t *testing.T) *clients {
 	writing, cancel := context.WithCancel(t.Context())
-	c := &clients{writing: writing}
+	c := &clients{t: t, writing: writing}
 	c.stop = func() { cancel(); c.running.Wait() }
 	t.Cleanup(c.stop)
 	return c
+}
+
+// register returns a new device's GUID. It retries, as every client here does.
+func (c *clients) register(api *harness.API, terminal, name string) string {
+	c.t.Helper()
+	var device struct {
+		GUID string `json:"device_id"`
+	}
+	harness.Eventually(c.t, name+" to be registered", func() error {
+		response, err := api.Do(c.writing, http.MethodPost, "/api/fusions/"+terminal+"/devices/register", map[string]string{"deviceName": name})
+		if err != nil {
+			return err
+		}
+		return response.Decode(&device)
+	})
+	return device.GUID
 }
 
 // attempt sends a reading once, and returns its transaction's ID.
@@ -67,7 +84,7 @@ type attempt func(ctx context.Context, w *writer, r reading) (string, error)
 
 func (c *clients) start(api *harness.API, terminal, manner string, send attempt) *writer {
 	name := fmt.Sprint(manner, "-", len(c.writers))
-	w := &writer{name: name, terminal: terminal, guid: api.Register(terminal, name), acked: map[int]string{}}
+	w := &writer{name: name, terminal: terminal, guid: c.register(api, terminal, name), acked: map[int]string{}}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.writers = append(c.writers, w)

@@ -41,7 +41,8 @@ type rig struct {
 // the chart say otherwise, and starts writing to every terminal.
 func start(t *testing.T, settings ...string) *rig {
 	t.Helper()
-	r := &rig{Bed: cluster.EmptyBed(t), tap: newTap(t, cluster.Sandbox.MySQL.Address), clients: newClients(t)}
+	r := &rig{tap: newTap(t, cluster.Sandbox.MySQL.Address)} // first, so that it ends last
+	r.Bed, r.clients = cluster.EmptyBed(t), newClients(t)
 	r.Install(append([]string{"terminals.count=1", "mysql.address=" + r.tap.address()}, settings...)...)
 	r.AwaitReady()
 

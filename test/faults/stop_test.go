@@ -84,7 +84,7 @@ func TestColdStandbysAndTheHistory(t *testing.T) {
 	t.Parallel()
 	r := start(t, everyOrigin(append(patient, "failover.standby=Cold")...)...)
 
-	r.tell(t, "a key outlasts a crash", func(t *testing.T, o *origin) {
+	r.tell(t, "a key outlasts a crash", func(_ *testing.T, o *origin) {
 		repeat := o.writeWithKey()
 		crashed := o.active()
 		o.kill(crashed.pod)
