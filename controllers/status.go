@@ -105,7 +105,8 @@ func result(after time.Duration, err error) (ctrl.Result, error) {
 // routine are the reasons for a false condition that need nobody's attention.
 var routine = []string{
 	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
-	v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat, v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing,
+	v1alpha1.ReasonAwaitingTerminal, v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat,
+	v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing,
 }
 
 func isAlarming(c *metav1.Condition) bool {

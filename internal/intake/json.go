@@ -48,7 +48,7 @@ func Decode(body []byte, into any) error {
 }
 
 func kindName(t reflect.Type) string {
-	switch t.Kind() { //nolint:exhaustive // the kinds that requests have
+	switch t.Kind() {
 	case reflect.Bool:
 		return "true or false"
 	case reflect.String:

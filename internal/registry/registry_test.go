@@ -46,7 +46,7 @@ func TestWhichIdentitiesAreTheSameDevice(t *testing.T) {
 		"AABBCC001122+P-1":              true,
 		"aa:bb:cc:00:11:22+P-1+any+all": true,
 		"aa:bb:cc:00:11:22+p-1":         false,
-		"aa:bb:cc:00:11:22+P-1 ":        false,
+		"aa:bb:cc:00:11:22+P-1 ":        false, //nolint:gocritic // the space is the point
 		"P-1+aa:bb:cc:00:11:22":         false,
 	} {
 		if got, err := ParseIdentity(1, text); err != nil || (got == want) != same {

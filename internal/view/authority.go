@@ -57,7 +57,7 @@ func (a Authority) render(ctx context.Context, ask question) (*cache.Value, erro
 		return nil, err
 	}
 	var data any
-	switch q.Kind { //nolint:exhaustive // the others are put together from several origins
+	switch q.Kind {
 	case CloudLedgerView, TerminalLedgerView:
 		data, v.Next, err = a.ledger(ctx, t, q)
 	case DevicesView:

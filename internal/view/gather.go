@@ -55,9 +55,10 @@ func (s *Service) gather(ctx context.Context, q Query, settings *Settings, floor
 	}
 
 	var data any = health
-	if q.Kind == FusionsView {
+	switch q.Kind {
+	case FusionsView:
 		data = health.Fusions
-	} else if q.Kind == TopologyView {
+	case TopologyView:
 		if data, err = s.topology(ctx, q, floor, health, v); err != nil {
 			return nil, err
 		}

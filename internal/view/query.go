@@ -95,7 +95,7 @@ func formatCursor(c store.Cursor) string {
 // parseCursor returns nil for the first page.
 func parseCursor(text string) (*store.Cursor, error) {
 	if text == "" {
-		return nil, nil //nolint:nilnil // no cursor is no error
+		return nil, nil
 	}
 	plain, err := base64.RawURLEncoding.DecodeString(text)
 	if err != nil {
