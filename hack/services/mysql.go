@@ -56,6 +56,7 @@ func StartMySQL(ctx context.Context, parent string) (*MySQL, error) {
 		"--bind-address=" + s.host, "--port=" + s.port, "--skip-name-resolve", "--loose-mysqlx=OFF",
 		"--socket=mysql.sock", "--pid-file=mysql.pid", // Relative, since a socket's path is limited to 107 bytes.
 		"--innodb-flush-log-at-trx-commit=1", "--innodb-buffer-pool-size=512M", "--skip-log-bin",
+		"--ssl-cert=" + s.file(certificateFile), "--ssl-key=" + s.file(keyFile),
 		"--max-connections=1000", "--max-connect-errors=1000000", "--performance-schema=OFF",
 	}
 	if err := s.open(ctx, func() error { return m.prepare(ctx) }); err != nil {

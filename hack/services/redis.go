@@ -3,6 +3,7 @@ package services
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/go-redis/redis/v8"
@@ -10,7 +11,14 @@ import (
 
 // Redis is a Redis server. Like any cache it saves nothing by itself: after a
 // restart it holds what the last SAVE wrote.
-type Redis struct{ *Server }
+type Redis struct {
+	*Server
+
+	TLSAddress string // host:port
+}
+
+// redisTLSPort is free, since the server has its host to itself.
+const redisTLSPort = "16380"
 
 // StartRedis starts Redis with its files under parent, or among the temporary files if that is empty.
 func StartRedis(ctx context.Context, parent string) (*Redis, error) {
@@ -26,10 +34,11 @@ func StartRedis(ctx context.Context, parent string) (*Redis, error) {
 	}
 	err = s.open(ctx, func() error {
 		config := fmt.Sprintf("bind %s\nport %s\nrequirepass %s\ndir %q\nsave \"\"\n", s.host, s.port, s.Password, s.dir)
+		config += fmt.Sprintf("tls-port %s\ntls-cert-file %q\ntls-key-file %q\ntls-auth-clients no\n", redisTLSPort, s.file(certificateFile), s.file(keyFile))
 		return os.WriteFile(s.file("redis.conf"), []byte(config), 0o600)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Redis{s}, nil
+	return &Redis{Server: s, TLSAddress: net.JoinHostPort(s.host, redisTLSPort)}, nil
 }

@@ -25,6 +25,8 @@ type Server struct {
 
 	Address  string // host:port
 	Password string
+	// Certificate is what a client must trust to use TLS with MySQL or Redis, as PEM.
+	Certificate string
 
 	host, port, dir string
 }
@@ -67,7 +69,7 @@ func (s *Server) file(name string) string { return filepath.Join(s.dir, name) }
 
 // open runs prepare and starts the server, and leaves nothing behind if either fails.
 func (s *Server) open(ctx context.Context, prepare func() error) error {
-	err := prepare()
+	err := errors.Join(s.certify(), prepare())
 	if err == nil {
 		err = s.Start(ctx)
 	}
