@@ -3,11 +3,15 @@ package controllers
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -143,10 +147,18 @@ func (w *claimsWatcher) list(ctx context.Context, from client.Reader, terminal c
 	if err != nil {
 		return nil, control.Claims{}, err
 	}
-	target := &control.Target{Address: lease.Annotations[control.AnnotationAddress], Origin: terminal.Name, Token: token}
-	if target.Address == "" {
+	// Any pod can write to a Lease, so the token goes only to a pod of this terminal, never to the address on the Lease.
+	target := &control.Target{Origin: terminal.Name, Token: token}
+	var holder corev1.Pod
+	if name := ptr.Deref(lease.Spec.HolderIdentity, ""); name != "" {
+		if err := from.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, &holder); client.IgnoreNotFound(err) != nil {
+			return nil, control.Claims{}, err
+		}
+	}
+	if holder.Labels[control.LabelTerminal] != terminal.Name || holder.Status.PodIP == "" {
 		return target, control.Claims{}, errNoActive
 	}
+	target.Address = net.JoinHostPort(holder.Status.PodIP, strconv.Itoa(control.PeerPort))
 	claims, err := control.ListClaims.Call(ctx, w.pods, *target, query)
 	return target, claims, err
 }

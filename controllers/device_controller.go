@@ -131,7 +131,7 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	tape, err := r.recordings.of(ctx, device)
 	if obstacle, isBlocked := asVerdict(err); isBlocked {
 		setFailed(device, obstacle)
-		return true, nil
+		return r.silence(ctx, device), nil
 	} else if err != nil {
 		return false, err
 	}
@@ -162,12 +162,26 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	return true, nil
 }
 
+// silence passes on suspend for a Device whose recording can't be played, which
+// would otherwise go on with the last one that could. It reports whether that is done.
+func (r *deviceReconciler) silence(ctx context.Context, device *v1alpha1.Device) bool {
+	book, claim := r.book(client.ObjectKey{Namespace: device.Namespace, Name: device.Spec.TerminalName}), workload.Claim(device, "")
+	if state, claimed := book.lookup(device.Name); !claimed || !device.Spec.Suspend || state.Revision == claim.Revision {
+		return true
+	}
+	state, err := r.claim(ctx, book.target(), claim, nil)
+	if err == nil {
+		book.note(device.Name, &state)
+	}
+	return err == nil
+}
+
 // claim sends the recording only to a ledger that asks for it.
 func (r *deviceReconciler) claim(ctx context.Context, to control.Target, claim control.Claim, tape *tape) (control.ClaimState, error) {
 	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
 	state, err := control.ClaimDevice.Call(ctx, r.pods, to, claim)
-	if refusal, refused := errors.AsType[*fault.Fault](err); !refused || refusal.Reason != control.FaultRecordingNeeded {
+	if refusal, refused := errors.AsType[*fault.Fault](err); !refused || tape == nil || refusal.Reason != control.FaultRecordingNeeded {
 		return state, err
 	}
 	// All the Devices of a fleet are asked at the same moment.

@@ -21,7 +21,7 @@ func setClaimed(device *v1alpha1.Device, state control.ClaimState) {
 		registered = no(v1alpha1.ReasonAwaitingConfirmation, "the registration has weight %d of %d", state.Weight, state.Threshold)
 	}
 	last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOnline)
-	neverHeard := last == nil || status.Phase == v1alpha1.DevicePending || status.Phase == v1alpha1.DeviceFailed ||
+	neverHeard := state.Awaited || last == nil || status.Phase == v1alpha1.DevicePending || status.Phase == v1alpha1.DeviceFailed ||
 		last.Reason == v1alpha1.ReasonAwaitingHeartbeat
 
 	var online verdict

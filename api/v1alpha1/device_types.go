@@ -43,6 +43,7 @@ type DeviceSpec struct {
 	// +kubebuilder:validation:MaxLength=48
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
+	// +kubebuilder:validation:XValidation:rule="self != 'cloud'",message="must name a FusionTerminal; the cloud has no devices"
 	TerminalName string `json:"terminalName"`
 
 	// Identity is mark1+mark2[+other], such as a MAC and a product ID. The type and the two marks

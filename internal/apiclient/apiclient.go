@@ -52,7 +52,7 @@ func (c *Client) Do(ctx context.Context, r Request, into any) (http.Header, erro
 	turn := c.turn.Add(1)
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		header, err := c.attempt(ctx, c.URLs[turn%uint64(len(c.URLs))], r, into)
-		if f, refused := errors.AsType[*fault.Fault](err); err == nil || refused && f.Class < fault.Internal {
+		if f, refused := errors.AsType[*fault.Fault](err); err == nil || refused && f.Class < fault.Internal && f.Class != fault.TooMany {
 			return header, err
 		}
 		if !pace.Sleep(ctx, pause) {

@@ -130,6 +130,8 @@ type ClaimState struct {
 	Threshold int  `json:"threshold"`
 
 	Online bool `json:"online"`
+	// Awaited means that it has not been heard since it was registered, and so hasn't lapsed.
+	Awaited bool `json:"awaited,omitempty"`
 
 	// Resources holds the GUID of each attached resource, by name.
 	Resources map[string]string `json:"resources,omitempty"`

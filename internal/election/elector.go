@@ -202,8 +202,8 @@ func (e *Elector) lead(ctx context.Context) {
 		t.holder.Epoch = epoch
 	}
 	requested := e.lease.Annotations[control.AnnotationSuccessor]
-	// The Lease changes hands first, and writes go on until the successor fences
-	// this pod. So a handover that the API server can't record costs nothing.
+	// The Lease changes hands first, and only then do writes stop. So a handover
+	// that the API server can't record costs nothing.
 	if successor, ok := e.successor(requested); ok && e.write(ctx, successor) {
 		e.stepDown()
 		return

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,17 +58,18 @@ func (s *Service) claim(ctx context.Context, t *origin.Term, c control.Claim) (s
 	} else if err != nil {
 		return state, s.origin.Unavailable(err)
 	}
-	if err := t.Number(ctx, r); err != nil {
+	if r, err = t.Number(ctx, r); err != nil {
 		return state, err
 	}
 	d, ok := claimed(t, c.Name)
 	// Neither can change within a registration. With another key, the same identity gets its GUID back.
-	if ok && (d.Profile.Identity != r.Profile.Identity || !bytes.Equal(d.Profile.PublicKey, r.Profile.PublicKey)) {
+	if ok && (d.Profile.Identity != r.Profile.Identity || !d.Profile.SameKey(r.Profile)) {
 		if _, err := s.release(ctx, t, control.Release{Name: c.Name, GUID: d.GUID.String()}); err != nil {
 			return state, err
 		}
 		ok = false
 	}
+	t.Read(func(s *ledger.State) { ok = ok && (s.Confirmed(d) || !c.AutoConfirm) })
 	if !ok {
 		_, err = t.Register(ctx, r, journal.Request{})
 	} else if !d.Profile.Equal(r.Profile) {
@@ -112,7 +112,7 @@ func (s *Service) putRecording(ctx context.Context, _ *origin.Term, r control.Re
 func claimState(s *ledger.State, d ledger.Device) control.ClaimState {
 	state := control.ClaimState{
 		Name: d.Profile.Name, Revision: d.Profile.Simulation.Revision, GUID: d.GUID.String(), RegistrationTx: d.Registration.ID.String(),
-		Threshold: s.Config().Thresholds.Register, Online: d.Online, Resources: d.Profile.ResourceGUIDs(d.GUID),
+		Threshold: s.Config().Thresholds.Register, Online: d.Online, Awaited: d.Awaited, Resources: d.Profile.ResourceGUIDs(d.GUID),
 	}
 	registration, weight, _ := s.Transaction(d.Registration.Ref) // registrations are never pruned
 	if state.Confirmed = registration.Confirmed(); !state.Confirmed {

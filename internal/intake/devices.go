@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/ledger"
@@ -83,6 +83,12 @@ func (s *Service) beatHere(ctx context.Context, t *origin.Term, h heartbeat, req
 	if h.State != nil {
 		counters.State = *h.State
 	}
+	if d.Awaited {
+		if done, err = reconnectHere(ctx, t, reconnection{d.GUID}, journal.Request{}); err != nil {
+			return done, err
+		}
+		d.Online = true
+	}
 	if d.Online {
 		t.Heard(d.GUID)
 		answer.Status = view.Success
@@ -92,7 +98,7 @@ func (s *Service) beatHere(ctx context.Context, t *origin.Term, h heartbeat, req
 		if err != nil {
 			return done, err
 		}
-		done.version, done.topics = receipt.Ref, []cache.Topic{view.LedgerTopic}
+		done.version, done.topics = receipt.Ref, append(slices.Clone(done.topics), view.LedgerTopic)
 		t.Read(func(state *ledger.State) { d, _ = state.Device(d.GUID) })
 	}
 	answer.Totals = view.TotalsOf(d)

@@ -88,27 +88,19 @@ func (s *Service) Register(ctx context.Context, terminal, key string, r Register
 
 // registerHere registers a device. One that registers again keeps its GUID, and is taken at its latest word.
 func (s *Service) registerHere(ctx context.Context, t *origin.Term, r origin.Registration, request journal.Request) (outcome, error) {
-	if err := t.Number(ctx, r); err != nil {
+	r, err := t.Number(ctx, r)
+	if err != nil {
 		return outcome{}, err
 	}
-	receipt, err := t.Register(ctx, r, request)
+	latest, err := t.Register(ctx, r, request)
 	if err != nil {
 		return outcome{}, err
 	}
 	var d ledger.Device
 	t.Read(func(s *ledger.State) { d, _ = s.DeviceByIdentity(r.Profile.Identity) })
-	latest := receipt
-	if d.Registration.Ref == receipt.Ref && !d.Retired && !d.Profile.Claimed() {
-		if !d.Profile.Equal(r.Profile) {
-			latest, err = t.Submit(ledger.Write{Kind: journal.Update, Device: d.GUID, Profile: r.Profile}).Wait(ctx)
-			d.Profile = r.Profile
-		}
-		if err == nil && !d.Online {
-			latest, err = t.Submit(ledger.Write{Kind: journal.Online, Device: d.GUID}).Wait(ctx)
-		}
-		if err != nil {
-			return outcome{}, err
-		}
+	receipt := latest
+	if latest.Ref != d.Registration.Ref {
+		receipt = origin.Receipt{Ref: d.Registration.Ref}
 	}
 	written, tx, err := s.authority.Receipt(ctx, t, receipt)
 	return outcome{

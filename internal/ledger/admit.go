@@ -9,17 +9,16 @@ import (
 	"github.com/fusionsim/fusionsim/internal/registry"
 )
 
-// registered answers a registration that another has overtaken.
-func (d *Draft) registered(device Device, w Write) (uint64, error) {
-	if device.Retired {
-		return 0, fault.New(fault.Unavailable, "device_changed", "device %s was retired while it registered; try again", device.GUID)
-	}
-	return device.Registration.Position, d.state.mayRegister(device, w.Profile)
-}
+// MaxBacklog is how many unconfirmed transactions a terminal holds before it
+// refuses readings. They stay in memory, so this bounds it while the cloud is away.
+const MaxBacklog = 50_000
 
-// mayRegister returns a fault unless registering a live device again, here and
+// MayRegister returns a fault unless registering a live device again, here and
 // with this profile, is a mere repetition.
-func (s *State) mayRegister(live Device, p *registry.Profile) error {
+func (s *State) MayRegister(live Device, p *registry.Profile) error {
+	if live.Retired {
+		return fault.New(fault.Unavailable, "device_changed", "device %s was retired while it registered; try again", live.GUID)
+	}
 	holder := "a device registered over HTTP"
 	if live.Profile.Claimed() {
 		holder = "Device " + live.Profile.Name
@@ -29,7 +28,7 @@ func (s *State) mayRegister(live Device, p *registry.Profile) error {
 		return fault.New(fault.Conflict, "identity_taken", "identity %q belongs to %s, on terminal %s, with GUID %s",
 			p.Identity, holder, live.Terminal(), live.GUID)
 	}
-	if !live.Profile.Claimed() && (!bytes.Equal(live.Profile.PublicKey, p.PublicKey) || live.Profile.Bootstrap != p.Bootstrap) {
+	if !p.Claimed() && !live.Profile.SameKey(p) {
 		return fault.New(fault.Conflict, "identity_taken", "identity %q is registered with another key, as %s: delete that device first", p.Identity, live.GUID)
 	}
 	return nil
@@ -39,9 +38,13 @@ func (s *State) mayRegister(live Device, p *registry.Profile) error {
 func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
 	r.Device, r.Profile, r.Counters = w.Device, w.Profile, w.Counters
 	if w.Kind == journal.Register {
-		r.Generation, r.AutoConfirm, r.Sequence, r.DeviceKey = w.Generation, w.AutoConfirm, device.Sequence, w.Profile.PublicKey
+		r.Generation, r.AutoConfirm, r.DeviceKey = w.Generation, w.AutoConfirm, w.Profile.PublicKey
 		if !w.Profile.External() {
 			r.DeviceKey = d.keys(w.Device, w.Profile).Public().(ed25519.PublicKey)
+		}
+		// What was signed with this key must stay spent. With a new one, a device counts from 1.
+		if !w.Profile.External() || bytes.Equal(r.DeviceKey, device.PublicKey) {
+			r.Sequence = device.Sequence
 		}
 		return nil
 	}
@@ -79,6 +82,9 @@ func (d *Draft) reading(r *journal.Record, device Device, w Write) error {
 	} else if threshold := d.state.config.Thresholds.Register; !registration.Confirmed() {
 		return fault.New(fault.Conflict, "registration_pending", "the registration of device %s is not confirmed yet: weight %d of %d",
 			device.GUID, min(weight, threshold), threshold)
+	}
+	if d.state.counts.Pending >= MaxBacklog {
+		return fault.New(fault.Unavailable, "backlog_full", "%d transactions await confirmation: the cloud is away, or far behind", d.state.counts.Pending)
 	}
 	r.Subject, r.Payload = device.Registration, w.Payload
 	if device.Profile.External() {

@@ -21,6 +21,8 @@ type Device struct {
 	Counters     registry.Counters `cbor:"10,keyasint,omitzero"`
 	// SeriesFrom is the Sequence at which its simulated readings began, or began anew with other settings.
 	SeriesFrom uint64 `cbor:"11,keyasint,omitempty"`
+	// Awaited means that it has not been heard since it was registered, and so hasn't lapsed.
+	Awaited bool `cbor:"12,keyasint,omitempty"`
 }
 
 // Terminal is the terminal at which the device last registered.
@@ -31,9 +33,11 @@ func (d Device) Terminal() string { return d.Registration.Origin }
 // order in which logs are read doesn't matter.
 func (d Device) after(e *journal.Entry) Device {
 	if e.Kind == journal.Register && e.Generation > d.Generation {
+		// Registering is a sign of life, unless a Device did it for something that may not be there.
+		awaited := e.Profile.Claimed() && (e.Profile.External() || e.Profile.Simulation.Suspend)
 		return Device{
 			GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
-			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: true,
+			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: !awaited, Awaited: awaited,
 		}
 	}
 	if e.Generation != d.Generation || e.Origin != d.Terminal() {
@@ -53,13 +57,14 @@ func (d Device) after(e *journal.Entry) Device {
 		if !d.Profile.Simulation.SameSeries(e.Profile.Simulation) {
 			d.SeriesFrom = d.Sequence
 		}
-		d.Profile = e.Profile
+		d.Profile, d.Online = e.Profile, d.Online || !e.Profile.Claimed() // its client has registered it again
 	case journal.Retire, journal.Forget:
 		d.Retired, d.Forgotten, d.Online = true, e.Kind == journal.Forget, false
 	case journal.Offline, journal.Online:
 		d.Online = e.Kind == journal.Online
 	case journal.Genesis, journal.Register, journal.Confirm:
 	}
+	d.Awaited = d.Awaited && !d.Online
 	return d
 }
 

@@ -72,8 +72,10 @@ func (s *State) Draft(now time.Time, random *rand.Rand, keys Keys) *Draft {
 // Add admits a write, or refuses it with a fault. It returns the position of
 // the write's entry, which is an earlier one if the write has been done before.
 func (d *Draft) Add(w Write) (uint64, error) {
-	if position, err := d.repeated(w.Request); position != 0 || err != nil {
-		return position, err
+	for _, among := range []map[[16]byte]answered{d.requests, d.state.requests.byKey} {
+		if position, err := repeated(among, w.Request); position != 0 || err != nil {
+			return position, err
+		}
 	}
 	r := journal.Record{
 		Ref:  journal.Ref{Origin: d.state.config.Self, Position: d.Previous.Position + uint64(len(d.Entries)) + 1},
@@ -94,7 +96,11 @@ func (d *Draft) Add(w Write) (uint64, error) {
 		device = d.state.devices.byGUID[w.Device.Whole()]
 	}
 	if w.Kind == journal.Register && w.Generation <= device.Generation {
-		return d.registered(device, w)
+		if err := d.state.MayRegister(device, w.Profile); err != nil || device.Profile.Claimed() || w.Request == (journal.Request{}) {
+			return device.Registration.Position, err
+		}
+		// A client has registered it again, and is taken at its latest word.
+		w.Kind, r.Kind = journal.Update, journal.Update
 	}
 	if err := d.describe(&r, device, w); err != nil {
 		return 0, err
@@ -113,12 +119,11 @@ func (d *Draft) Add(w Write) (uint64, error) {
 	return r.Position, nil
 }
 
-// repeated returns the position of an earlier write with the same key, or 0.
-func (d *Draft) repeated(r journal.Request) (uint64, error) {
-	earlier, ok := d.requests[r.Key]
-	if !ok {
-		earlier, ok = d.state.requests.byKey[r.Key]
-	}
+// Repeated returns the position of an earlier write with the same key, or 0.
+func (s *State) Repeated(r journal.Request) (uint64, error) { return repeated(s.requests.byKey, r) }
+
+func repeated(among map[[16]byte]answered, r journal.Request) (uint64, error) {
+	earlier, ok := among[r.Key]
 	if ok && earlier.Digest != r.Digest {
 		return 0, fault.New(fault.Conflict, "idempotency_key_reused", "this idempotency key has been used for a different request")
 	}

@@ -97,3 +97,54 @@ func TestOnlyTheCloudConfirms(t *testing.T) {
 		t.Error("a terminal's confirmation was applied")
 	}
 }
+
+func TestARetriedRegistrationUndoesNoLaterOne(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	first := w.registration(true)
+	first.Profile.Bootstrap = true
+	second, renamed := first, first
+	second.Profile, renamed.Profile = new(*first.Profile), new(*first.Profile)
+	second.Profile.Info, renamed.Profile.Name = `{"v":2}`, "another"
+	w.write("a", keyed(first, "1", ""), Write{Kind: journal.Offline, Device: first.Device})
+	w.write("a", keyed(second, "2", ""))
+	w.write("a", keyed(first, "1", ""))
+	if d, _ := w.states["a"].Device(first.Device); d.Profile.Info != `{"v":2}` || !d.Online || d.Registration.Position != 1 {
+		t.Errorf("the device is %+v, with %+v", d, d.Profile)
+	}
+	// Its key comes from its name, and the cloud checks readings against the key that was registered.
+	if _, err := w.try("a", keyed(renamed, "3", "")); !fault.Is(err, fault.Conflict) {
+		t.Errorf("renaming a bootstrap identity: %v", err)
+	}
+}
+
+func TestReadingsAreRefusedWhileTheBacklogIsFull(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 1})
+	device := w.registration(true)
+	w.write("a", device)
+	w.states["a"].counts.Pending = MaxBacklog - 1
+	w.write("a", reading(device.Device))
+	if _, err := w.try("a", reading(device.Device)); fault.From(err).Reason != "backlog_full" {
+		t.Errorf("got %v", err)
+	}
+	w.settle()
+	w.write("a", reading(device.Device))
+}
+
+func TestADeviceThatMayNotBeThereStartsOffline(t *testing.T) {
+	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
+	device := w.registration(true)
+	device.Profile.Simulation.Interval, device.Profile.PublicKey = 1, make([]byte, 32)
+	for _, step := range []struct {
+		write           Write
+		online, awaited bool
+	}{
+		{device, false, true},
+		{Write{Kind: journal.Online, Device: device.Device}, true, false},
+		{Write{Kind: journal.Offline, Device: device.Device}, false, false},
+	} {
+		w.write("a", step.write)
+		if d, _ := w.states["a"].Device(device.Device); d.Online != step.online || d.Awaited != step.awaited {
+			t.Errorf("after kind %d the device is %+v", step.write.Kind, d)
+		}
+	}
+}

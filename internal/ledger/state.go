@@ -211,3 +211,9 @@ func (s *State) RegistrationProgress() uint64 {
 	}
 	return progress
 }
+
+// Confirmed reports whether a device's registration has been confirmed.
+func (s *State) Confirmed(d Device) bool {
+	registration, ok := s.nodes[d.Registration.Ref]
+	return ok && registration.Value.Confirmed()
+}

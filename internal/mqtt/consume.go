@@ -55,8 +55,12 @@ func (s *Subscriber) record(ctx context.Context, term *origin.Term, batch []*pah
 		}
 	}
 	for {
+		writes := make([]ledger.Write, len(open))
 		for i := range open {
-			open[i].ticket = term.Submit(open[i].write)
+			writes[i] = open[i].write
+		}
+		for i, ticket := range term.SubmitAll(writes...) {
+			open[i].ticket = ticket
 		}
 		open = slices.DeleteFunc(open, func(p pending) bool { return s.settled(ctx, p) })
 		if len(open) == 0 {

@@ -20,48 +20,58 @@ type Registration struct {
 	AutoConfirm bool
 }
 
-// Register gives an identity its GUID, and returns the receipt of its
-// registration. Repeating it changes nothing, and completes what a crash left
-// half done: MySQL's row reserves the GUID, and the log entry registers it.
+// Register gives an identity its GUID. Repeating it makes no new registration,
+// and completes what a crash left half done: MySQL's row reserves the GUID, and
+// the log entry registers it.
 func (t *Term) Register(ctx context.Context, r Registration, request journal.Request) (Receipt, error) {
-	w := ledger.Write{Kind: journal.Register, Profile: r.Profile, AutoConfirm: r.AutoConfirm, Request: request}
 	var known ledger.Device
-	var ok bool
-	t.Read(func(s *ledger.State) { known, ok = s.DeviceByIdentity(r.Profile.Identity) })
-	if ok && known.Terminal() != t.origin.Name {
+	var done uint64
+	var renew bool
+	var err error
+	look := func(s *ledger.State) {
+		known, _ = s.DeviceByIdentity(r.Profile.Identity)
+		done, err = s.Repeated(request)
+		// Only a new registration can bring autoConfirm to a device that waits for its weight.
+		renew = known.Generation == 0 || known.Retired || t.Left(known.Terminal()) ||
+			r.AutoConfirm && !s.Confirmed(known) && s.MayRegister(known, r.Profile) == nil
+	}
+	if t.Read(look); known.Generation > 0 && known.Terminal() != t.origin.Name {
 		// Its terminal may just have retired or forgotten it.
 		if err := t.origin.Replica.CatchUp(ctx); err != nil {
 			return Receipt{}, t.origin.Unavailable(err)
 		}
-		t.Read(func(s *ledger.State) { known, ok = s.DeviceByIdentity(r.Profile.Identity) })
+		t.Read(look)
 	}
-	if ok && !t.vacated(known) {
-		// The draft tells a repetition from a rival.
-		w.Device, w.Generation = known.GUID, known.Generation
-		return t.Submit(w).Wait(ctx)
+	if done != 0 || err != nil { // before anything is reserved
+		return Receipt{Ref: journal.Ref{Origin: t.origin.Name, Position: done}}, err
 	}
 
-	reservation, err := t.reserve(ctx, r, known)
-	if err != nil {
-		return Receipt{}, err
+	// For a live device, the draft tells a repetition from a rival.
+	reservation := store.Reservation{GUID: known.GUID, Generation: known.Generation}
+	if renew {
+		if reservation, err = t.reserve(ctx, r, known); err != nil {
+			return Receipt{}, err
+		}
 	}
-	w.Device, w.Generation = reservation.GUID, reservation.Generation
-	return t.Submit(w).Wait(ctx)
+	return t.Submit(ledger.Write{
+		Kind: journal.Register, Device: reservation.GUID, Generation: reservation.Generation,
+		Profile: r.Profile, AutoConfirm: r.AutoConfirm, Request: request,
+	}).Wait(ctx)
 }
 
-// Number gives a registration's resources their numbers, which are the same on every device of the ledger.
-func (t *Term) Number(ctx context.Context, r Registration) error {
-	for _, name := range r.Resources {
-		number, err := t.origin.Store.ResourceNumber(ctx, name)
-		if err != nil {
-			return t.origin.Unavailable(err)
-		}
-		if r.Profile.Resources == nil {
-			r.Profile.Resources = map[string]uint32{}
-		}
-		r.Profile.Resources[name] = number
+// Number returns the registration with its resources' numbers, which are the same on every device of the ledger.
+func (t *Term) Number(ctx context.Context, r Registration) (_ Registration, err error) {
+	if len(r.Resources) == 0 {
+		return r, nil
 	}
-	return nil
+	r.Profile = new(*r.Profile) // an earlier try may have put the old one in the state
+	r.Profile.Resources = map[string]uint32{}
+	for _, name := range r.Resources {
+		if r.Profile.Resources[name], err = t.origin.Store.ResourceNumber(ctx, name); err != nil {
+			return r, t.origin.Unavailable(err)
+		}
+	}
+	return r, nil
 }
 
 // Forget ends a device, and its identity's hold on its GUID.
@@ -81,11 +91,8 @@ func (t *Term) Forget(ctx context.Context, guid registry.GUID, request journal.R
 	return receipt, nil
 }
 
-// vacated reports whether a device's identity is free to be registered again.
-// A terminal that has left the ledger can't retire its devices itself.
-func (t *Term) vacated(d ledger.Device) bool { return d.Retired || t.left(d.Terminal()) }
-
-func (t *Term) left(terminal string) bool {
+// Left reports whether a terminal has left the ledger. It can then neither judge nor retire its devices, so their identities are free.
+func (t *Term) Left(terminal string) bool {
 	return terminal != t.origin.Name && !t.origin.IsMember(terminal)
 }
 
@@ -104,15 +111,15 @@ func (t *Term) reserve(ctx context.Context, r Registration, known ledger.Device)
 		}
 	}
 	reservation, err := o.Store.Reserve(ctx, r.Profile.Identity, r.Class)
-	if err == nil && (reservation.GUID == known.GUID && reservation.Generation == known.Generation || t.left(reservation.Terminal)) {
+	if err == nil && (reservation.GUID == known.GUID && reservation.Generation == known.Generation || t.Left(reservation.Terminal)) {
 		reservation, err = o.Store.Succeed(ctx, reservation)
 	}
 	switch {
 	case err != nil:
 		return reservation, o.Unavailable(err)
 	case reservation.Terminal != o.Name:
-		return reservation, fault.New(fault.Conflict, "identity_taken", "identity %q belongs to terminal %s, with GUID %s",
-			r.Profile.Identity, reservation.Terminal, reservation.GUID)
+		return reservation, fault.New(fault.Conflict, "identity_taken", "identity %q has GUID %s reserved at terminal %s: if that registration failed, repeat it there",
+			r.Profile.Identity, reservation.GUID, reservation.Terminal)
 	}
 	return reservation, nil
 }

@@ -2,6 +2,7 @@ package origin
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -85,28 +86,38 @@ func (k *Ticket) Wait(ctx context.Context) (Receipt, error) {
 	case <-k.done:
 		return k.receipt, k.err
 	case <-ctx.Done():
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return Receipt{}, fault.New(fault.Unavailable, "overloaded", "the write was not committed in time, and still may be")
+		}
 		return Receipt{}, ErrNotActive // the caller has given up on this pod
 	}
 }
 
 // Submit queues a write, and never blocks. Nobody has to wait for the ticket.
-func (t *Term) Submit(w ledger.Write) *Ticket {
-	k := &Ticket{write: w, done: make(chan struct{})}
+func (t *Term) Submit(w ledger.Write) *Ticket { return t.SubmitAll(w)[0] }
+
+// SubmitAll queues all the writes or refuses them all, so that trying again keeps their order.
+func (t *Term) SubmitAll(writes ...ledger.Write) []*Ticket {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch {
-	case t.refusal != nil:
-		k.settle(Receipt{}, t.refusal)
-	case len(t.queue) >= maxQueue:
-		k.settle(Receipt{}, fault.New(fault.Unavailable, "overloaded", "%d writes are already waiting at %s", maxQueue, t.origin.Name))
-	default:
-		t.queue = append(t.queue, k)
+	refusal := t.refusal
+	if refusal == nil && len(t.queue)+len(writes) > maxQueue {
+		refusal = fault.New(fault.Unavailable, "overloaded", "%d writes are already waiting at %s", len(t.queue), t.origin.Name)
+	}
+	tickets := make([]*Ticket, len(writes))
+	for i, w := range writes {
+		if tickets[i] = (&Ticket{write: w, done: make(chan struct{})}); refusal != nil {
+			tickets[i].settle(Receipt{}, refusal)
+		}
+	}
+	if refusal == nil {
+		t.queue = append(t.queue, tickets...)
 		select {
 		case t.queued <- struct{}{}:
 		default:
 		}
 	}
-	return k
+	return tickets
 }
 
 // take removes the next group's worth of writes from the queue.

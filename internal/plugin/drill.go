@@ -22,7 +22,7 @@ const (
 	faultCrash      = "crash"
 	faultFreeze     = "freeze"
 
-	maxRate          = 5000
+	maxRate          = 2000 // what a terminal takes from one device
 	maxMargin        = 5 * time.Minute
 	takeoverPatience = 30 * time.Second
 	exitKilled       = 128 + 9

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"reflect"
 	"time"
 )
@@ -43,6 +44,11 @@ func (s Simulation) SameSeries(other Simulation) bool {
 
 // Equal reports whether two profiles say the same. Leave an empty map or key nil, as decoding does.
 func (p *Profile) Equal(other *Profile) bool { return reflect.DeepEqual(p, other) }
+
+// SameKey reports whether both give a device the same key.
+func (p *Profile) SameKey(other *Profile) bool {
+	return bytes.Equal(p.PublicKey, other.PublicKey) && p.Bootstrap == other.Bootstrap && (!p.Bootstrap || p.Name == other.Name)
+}
 
 // Claimed reports whether a Device resource has claimed the device.
 func (p *Profile) Claimed() bool { return p.Simulation.Interval != 0 }

@@ -44,6 +44,7 @@ var (
 		`(?:\p{Nd}{1,3}(?:[.,'’\pZ]\p{Nd}{2,3})*[.,'’\pZ]\p{Nd}{3}|\p{Nd}+)(?:[.,．٫]\p{Nd}+)?\pZ?[%\p{Sc}]?[-)"]?$`)
 	// thousands is a number whose point may as well be a thousands separator.
 	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}\.\d{3}$`)
+	hundreds  = regexp.MustCompile(`^[-+]?[1-9]\d{1,2}$`)
 )
 
 // number is a plainNumber, in its parts.
@@ -101,6 +102,19 @@ func checkPoints(columns []column, rows []row, options Options) error {
 	if options.Decimal != "" || options.Separator == "," {
 		return nil
 	}
+	for _, c := range columns {
+		// 1.234 beside 987 is in doubt whatever the other columns hold.
+		whole := func(r row) bool {
+			return hundreds.MatchString(r.cells[c.index]) && !options.isMissing(r.cells[c.index])
+		}
+		if err := pointsInDoubt([]column{c}, rows, options); err != nil && slices.ContainsFunc(rows, whole) {
+			return err
+		}
+	}
+	return pointsInDoubt(columns, rows, options)
+}
+
+func pointsInDoubt(columns []column, rows []row, options Options) error {
 	var doubt error
 	for _, r := range rows {
 		for _, c := range columns {

@@ -78,7 +78,7 @@ func Parse(file string, options Options) (control.Recording, error) {
 			}
 		}
 	}
-	if err := checkPoints(columns, rows, options); err != nil {
+	if err := cmp.Or(checkPoints(columns, rows, options), checkLastRow(columns, rows)); err != nil {
 		return none, err
 	}
 	if data, _ := json.Marshal(recording); len(data) > control.MaxRecording { //nolint:errchkjson // every value was made as JSON
@@ -123,7 +123,7 @@ func readRows(file string, options Options) ([]row, error) {
 	}
 }
 
-var total = regexp.MustCompile(`^(?i:(grand )?totals?|sum|合计|总计)[:：]?$`)
+var total = regexp.MustCompile(`^(?i:(grand |sub)?totals?|sum|average|avg|mean|median|min|max|count|summe|gesamt|ergebnis|mittelwert|合计|总计|小计|平均值?)[:：]?$`)
 
 // checkShape refuses a file that is not one table under one header.
 func checkShape(header row, rows []row, options Options) error {
@@ -137,10 +137,10 @@ func checkShape(header row, rows []row, options Options) error {
 	if len(rows) == 0 {
 		return lineError(header.line, "no rows follow the header")
 	}
-	if last := rows[len(rows)-1]; total.MatchString(last.cells[0]) && !total.MatchString(rows[0].cells[0]) {
-		return lineError(last.line, "%q starts a row of totals, which is no reading; remove it", last.cells[0])
-	}
 	for _, r := range rows {
+		if total.MatchString(r.cells[0]) && !total.MatchString(rows[0].cells[0]) && !slices.Contains(options.TextColumns, header.cells[0]) {
+			return lineError(r.line, "%q starts a row of totals, which is no reading; remove it, or list its column in textColumns", r.cells[0])
+		}
 		if len(r.cells) == len(header.cells) {
 			continue
 		}
@@ -149,6 +149,18 @@ func checkShape(header row, rows []row, options Options) error {
 			hint = fmt.Sprintf("; a cell that holds %q needs quotes, and a title above the header needs skipLines", options.Separator)
 		}
 		return lineError(r.line, "the row has %d cells, and the header on line %d has %d%s", len(r.cells), header.line, len(header.cells), hint)
+	}
+	return nil
+}
+
+// checkLastRow refuses a spreadsheet's unlabelled row of sums: the last, and the only one with no text.
+func checkLastRow(columns []column, rows []row) error {
+	const pattern = 3 // rows, from which on having text is the file's rule
+	bare := func(r row) bool {
+		return !slices.ContainsFunc(columns, func(c column) bool { return !c.holdsNumbers() && r.cells[c.index] != "" })
+	}
+	if last := len(rows) - 1; last >= pattern && slices.IndexFunc(rows, bare) == last {
+		return lineError(rows[last].line, "only the last row has no text, as a row of totals would; remove it, or fill in its text")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -9,16 +10,19 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/internal/pace"
 	"github.com/fusionsim/fusionsim/internal/peer"
 )
 
 // A stream is a sequence of CBOR groups. An empty one is a pulse, which shows
 // that a quiet stream is alive.
 const (
-	streamPath = "/peer/stream"
-	pulse      = 500 * time.Millisecond
-	patience   = 5 * time.Second // with a stream on which nothing moves
+	streamPath                                    = "/peer/stream"
+	ping       control.Method[struct{}, struct{}] = "/peer/ping"
+	pulse                                         = 500 * time.Millisecond
+	patience                                      = 5 * time.Second // with a stream on which nothing moves
 )
 
 // Scope says which logs a stream carries.
@@ -56,18 +60,44 @@ type Server struct {
 // being the active, or an error if it isn't.
 func Serve(network *peer.Network, feed *Feed, term func() (<-chan struct{}, error)) *Server {
 	s := &Server{origin: network.Origin, feed: feed}
+	peer.Handle(network, ping, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
 	peer.Stream(network, streamPath, func(ctx context.Context, sub subscription, w http.ResponseWriter) error {
 		ended, err := term()
 		if err != nil {
 			return err
 		}
 		if sub.Scope != OwnLog {
-			defer s.enlist(&sub.Reader)()
+			var hangUp context.CancelFunc
+			var watching sync.WaitGroup
+			ctx, hangUp = context.WithCancel(ctx)
+			defer watching.Wait()
+			defer hangUp()
+			watching.Go(func() {
+				defer hangUp()
+				defer s.enlist(&sub.Reader)()
+				awaitSilence(ctx, network, sub.Reader.Address)
+			})
 		}
 		s.send(ctx, ended, sub, w)
 		return nil
 	})
 	return s
+}
+
+// awaitSilence returns when a standby stops answering. Its stream wouldn't show
+// that: the kernel takes pulses for a frozen process for minutes.
+func awaitSilence(ctx context.Context, network *peer.Network, address string) {
+	for pace.Sleep(ctx, time.Second) {
+		call, cancel := context.WithTimeout(ctx, patience)
+		resp, err := network.Post(call, network.Origin, address, string(ping), struct{}{})
+		if err == nil {
+			_, err = io.Copy(io.Discard, resp.Body) // so that the connection is kept
+			_ = resp.Body.Close()
+		}
+		if cancel(); err != nil {
+			return
+		}
+	}
 }
 
 // Standbys lists the connected standbys, the newest last.

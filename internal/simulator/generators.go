@@ -3,6 +3,7 @@ package simulator
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/registry"
@@ -14,8 +15,8 @@ func generated(generators map[string]registry.Generator, interval time.Duration)
 		metrics := make(map[string]*float64, len(generators))
 		for name, g := range generators {
 			value := generate(g, seed^hash([]byte(name)), n, interval)
-			if math.Abs(value) < 1e9 {
-				value = round(value, 6) // 0.03, not 0.030000000000000002
+			if g.Constant == nil || g.Noise != 0 { // 0.03, not 0.030000000000000002
+				value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 14, 64), 64) // it reads all that it writes
 			}
 			if metrics[name] = &value; math.IsInf(value, 0) || math.IsNaN(value) {
 				metrics[name] = nil // JSON has no such numbers

@@ -64,8 +64,8 @@ type recording struct {
 // NewMeters returns meters that find their recordings in a library.
 func NewMeters(library Library) *Meters {
 	return &Meters{library: library, recordings: otter.Must(&otter.Options[string, recording]{
-		MaximumWeight: 8 * control.MaxRecording,
-		Weigher:       func(_ string, r recording) uint32 { return uint32(r.size) },
+		MaximumWeight: 128 << 20,
+		Weigher:       func(_ string, r recording) uint32 { return uint32(r.size + 32*len(r.Rows)*len(r.Columns)) },
 	})}
 }
 
@@ -80,6 +80,12 @@ func (m *Meters) For(ctx context.Context, p *registry.Profile) (ledger.Meter, er
 		return generated(settings.Metrics, settings.Interval).meter, nil
 	}
 	return series(func(seed, n uint64) any { return household(seed, n) }).meter, nil
+}
+
+// ready reports whether For would answer without a load.
+func (m *Meters) ready(p *registry.Profile) bool {
+	_, ok := m.recordings.GetIfPresent(p.Simulation.Recording)
+	return ok || p.Simulation.Recording == ""
 }
 
 func (m *Meters) load(ctx context.Context, digest string) (r recording, err error) {

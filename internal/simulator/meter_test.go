@@ -33,13 +33,13 @@ func TestGenerators(t *testing.T) {
 	s := generated(map[string]registry.Generator{
 		"sine":     {Sine: &registry.Sine{Mean: 230, Amplitude: 4, Period: 4 * time.Second}},
 		"counter":  {Counter: &registry.Counter{Step: 0.01}},
-		"constant": {Constant: new(0.0)},
+		"constant": {Constant: new(1.23456789e-7)},
 		"huge":     {Counter: &registry.Counter{Start: 1e308, Step: 1e308}},
 	}, time.Second)
 	for n, want := range map[uint64]string{
-		0: `{"constant":0,"counter":0,"huge":1e+308,"sine":230}`,
-		1: `{"constant":0,"counter":0.01,"huge":null,"sine":234}`,
-		3: `{"constant":0,"counter":0.03,"huge":null,"sine":226}`,
+		0: `{"constant":1.23456789e-7,"counter":0,"huge":1e+308,"sine":230}`,
+		1: `{"constant":1.23456789e-7,"counter":0.01,"huge":null,"sine":234}`,
+		3: `{"constant":1.23456789e-7,"counter":0.03,"huge":null,"sine":226}`,
 	} {
 		if got, err := json.Marshal(s(7, n)); string(got) != want {
 			t.Errorf("reading %d is %s, %v; want %s", n, got, err, want)

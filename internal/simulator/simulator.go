@@ -20,8 +20,8 @@ const (
 	// grain is the shortest sleep. What falls due within it is done together.
 	grain = 5 * time.Millisecond
 
-	renewers     = 4
-	renewBacklog = 1024
+	renewers = 4
+	backlog  = 1024
 )
 
 // Simulator is a terminal's duty to play its claimed devices.
@@ -63,17 +63,26 @@ func (c *cast) Pop() any {
 // Run is an origin.Duty.
 func (s Simulator) Run(ctx context.Context, term *origin.Term) {
 	// A slow API server holds up no heartbeat: renewals queue, and past a bound are dropped.
-	renewals := make(chan string, renewBacklog)
-	var renewing sync.WaitGroup
-	defer renewing.Wait()
+	renewals := make(chan string, backlog)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	defer close(renewals)
 	for range renewers {
-		renewing.Go(func() {
+		helpers.Go(func() {
 			for device := range renewals {
 				s.RenewLease(ctx, device)
 			}
 		})
 	}
+
+	// Nor does a slow MySQL: a reading whose recording must first be loaded is sent from here.
+	unloaded := make(chan ledger.Device, backlog)
+	defer close(unloaded)
+	helpers.Go(func() {
+		for d := range unloaded {
+			s.read(ctx, term, d)
+		}
+	})
 
 	var players cast
 	var version uint64
@@ -94,7 +103,7 @@ func (s Simulator) Run(ctx context.Context, term *origin.Term) {
 				wait = min(wait, max(due, grain))
 				break
 			}
-			s.act(ctx, term, players[0], now, renewals)
+			s.act(ctx, term, players[0], now, renewals, unloaded)
 			heap.Fix(&players, 0)
 		}
 		if !pace.Sleep(ctx, wait) {
@@ -128,15 +137,12 @@ func recast(old cast, state *ledger.State, now time.Time) cast {
 }
 
 // act sends what is due. Like a real device, it doesn't try again: the next one comes soon.
-func (s Simulator) act(ctx context.Context, term *origin.Term, p *player, now time.Time, renewals chan<- string) {
+func (s Simulator) act(ctx context.Context, term *origin.Term, p *player, now time.Time, renewals chan<- string, unloaded chan<- ledger.Device) {
 	d, settings := p.device, p.device.Profile.Simulation
 	if !p.heartbeat.After(now) {
 		p.heartbeat = after(p.heartbeat, settings.Heartbeat, now)
 		if p.beat(term) && settings.Lease {
-			select {
-			case renewals <- d.Profile.Name:
-			default:
-			}
+			offer(renewals, d.Profile.Name)
 		}
 	}
 	if !p.reading.After(now) {
@@ -144,9 +150,25 @@ func (s Simulator) act(ctx context.Context, term *origin.Term, p *player, now ti
 		if !d.Profile.Simulated() || s.Suspended() {
 			return
 		}
-		if meter, err := s.Meters.For(ctx, d.Profile); err == nil {
-			term.Submit(ledger.Write{Kind: journal.Reading, Device: d.GUID, Measure: meter})
+		if s.Meters.ready(d.Profile) {
+			s.read(ctx, term, d)
+		} else {
+			offer(unloaded, d)
 		}
+	}
+}
+
+func (s Simulator) read(ctx context.Context, term *origin.Term, d ledger.Device) {
+	if meter, err := s.Meters.For(ctx, d.Profile); err == nil {
+		term.Submit(ledger.Write{Kind: journal.Reading, Device: d.GUID, Measure: meter})
+	}
+}
+
+// offer queues something, unless the queue is full.
+func offer[T any](queue chan<- T, item T) {
+	select {
+	case queue <- item:
+	default:
 	}
 }
 

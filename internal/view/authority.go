@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/fusionsim/fusionsim/internal/cache"
@@ -27,9 +28,10 @@ type question struct {
 func Stamps(t *origin.Term) (stamps map[cache.Topic]string) {
 	snapshots := t.Snapshots()
 	t.Read(func(s *ledger.State) {
+		left := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Positions())), func(origin string) bool { return !t.Left(origin) })
 		stamps = map[cache.Topic]string{
-			LedgerTopic:  fmt.Sprint(t.Epoch, s.Entries(), snapshots.Submitted, snapshots.Completed, snapshots.LastError != ""),
-			DevicesTopic: fmt.Sprint(t.Epoch, s.DeviceChanges()),
+			LedgerTopic:  fmt.Sprint(t.Epoch, s.Entries(), snapshots.Submitted, snapshots.Completed, snapshots.LastError != "", left),
+			DevicesTopic: fmt.Sprint(t.Epoch, s.DeviceChanges(), left),
 		}
 	})
 	return stamps

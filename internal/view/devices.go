@@ -66,10 +66,10 @@ type DeviceDetail struct {
 	Confirmed      bool              `json:"registration_confirmed"`
 }
 
-func listed(d ledger.Device) Device {
+func listed(t *origin.Term, d ledger.Device) Device {
 	return Device{
 		DeviceID: d.GUID.String(), DeviceName: d.Profile.Name, TerminalID: d.Terminal(),
-		SignPubkey: d.PublicKey, Bootstrap: d.Profile.Bootstrap, Online: d.Online,
+		SignPubkey: d.PublicKey, Bootstrap: d.Profile.Bootstrap, Online: d.Online && !t.Left(d.Terminal()),
 	}
 }
 
@@ -84,17 +84,16 @@ func device(t *origin.Term, q Query) (detail DeviceDetail, err error) {
 			return
 		}
 		p := d.Profile
-		registration, _, _ := s.Transaction(d.Registration.Ref) // registrations are never pruned
 		detail = DeviceDetail{
-			Outcome: Outcome{Status: Inactivate}, Device: listed(d), Totals: TotalsOf(d),
+			Outcome: Outcome{Status: Inactivate}, Device: listed(t, d), Totals: TotalsOf(d),
 			Type: p.Identity.Type.String(), Class: d.GUID.Class().String(), Identity: p.Given,
 			Resources: p.ResourceGUIDs(d.GUID), External: p.External(), Simulated: p.Simulated(), Sequence: d.Sequence,
-			RegistrationTx: d.Registration.ID.String(), Confirmed: registration.Confirmed(),
+			RegistrationTx: d.Registration.ID.String(), Confirmed: s.Confirmed(d),
 		}
 		if p.Info != "" {
 			detail.Info = json.RawMessage(p.Info)
 		}
-		if d.Online {
+		if detail.Online {
 			detail.Status = Activate
 		}
 	})
@@ -124,7 +123,7 @@ func devices(t *origin.Term, q Query) (page []Device, next string) {
 		if len(page) == q.Limit {
 			return page, page[len(page)-1].DeviceID
 		}
-		item := listed(d)
+		item := listed(t, d)
 		item.Value = info[q.Keyword]
 		page = append(page, item)
 	}

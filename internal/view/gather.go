@@ -59,7 +59,7 @@ func (s *Service) gather(ctx context.Context, q Query, settings *Settings, floor
 	case FusionsView:
 		data = health.Fusions
 	case TopologyView:
-		if data, err = s.topology(ctx, q, floor, health, v); err != nil {
+		if data, err = s.topology(ctx, q, health, v); err != nil {
 			return nil, err
 		}
 	}
@@ -88,9 +88,9 @@ func (s *Service) reports(ctx context.Context, origins []string, floor journal.P
 	return reports, asking.Wait()
 }
 
-// topology adds the cloud's list of devices to the origins' reports.
-func (s *Service) topology(ctx context.Context, q Query, floor journal.Positions, h Health, v *cache.Value) (Topology, error) {
-	list, err := s.render(ctx, control.Cloud, question{Query: Query{Kind: DevicesView, Limit: q.Limit, Cursor: q.Cursor}, Floor: floor})
+// topology adds the cloud's list of devices to the origins' reports. The list must reflect all that they do.
+func (s *Service) topology(ctx context.Context, q Query, h Health, v *cache.Value) (Topology, error) {
+	list, err := s.render(ctx, control.Cloud, question{Query: Query{Kind: DevicesView, Limit: q.Limit, Cursor: q.Cursor}, Floor: v.Positions})
 	if err != nil {
 		return Topology{}, err
 	}

@@ -83,8 +83,11 @@ func noPrivateKeyShows(t *testing.T, bed *harness.Bed) {
 		"MySQL":              bed.Dump(),
 	}
 	for _, pod := range bed.Pods(harness.OfLedger) {
-		places["the log of "+pod.Name], _ = bed.Try("", "kubectl", "logs", pod.Name) // one may just be going
+		if pod.DeletionTimestamp == nil {
+			places["the log of "+pod.Name] = bed.Kubectl("logs", pod.Name)
+		}
 	}
+	places["the operator's log"] = bed.Kubectl("logs", "--namespace=fusionsim-system", "deployment/fusionsim-operator")
 	for _, path := range []string{"/api/topology", "/api/health", "/api/devices/" + guid, cloudLedger, terminalLedger("fusion1")} {
 		places[path] = string(api.Get(path, nil, versionOf(written)...).Body)
 	}

@@ -47,6 +47,7 @@ func TestTheRegistry(t *testing.T) {
 	t.Run("identities", func(t *testing.T) { identities(t, bed.Service()) })
 	t.Run("resources and payloads", func(t *testing.T) { resourcesAndPayloads(t, bed.Service()) })
 	t.Run("heartbeats", func(t *testing.T) { heartbeats(t, bed) })
+	t.Run("a silent device", func(t *testing.T) { silentDevice(t, bed) })
 	t.Run("signing", func(t *testing.T) { signing(t, bed) })
 	t.Run("a thousand at once", func(t *testing.T) { thousandRegistrations(t, bed) })
 	t.Run("no private key shows", func(t *testing.T) { noPrivateKeyShows(t, bed) })
@@ -71,6 +72,14 @@ func identities(t *testing.T, api *harness.API) {
 			t.Errorf("%s finds %s", query, r.Body)
 		}
 	}
+
+	var waiting, confirmed registryAnswer
+	api.Post(registerAt("fusion1"), map[string]any{"deviceName": "patient", "autoConfirm": false}, &waiting)
+	expectRefusal(t, api, http.MethodPost, harness.TelemetryPath("fusion1", waiting.GUID), nil, http.StatusConflict, "registration_pending", "of 30")
+	if api.Post(registerAt("fusion1"), map[string]any{"deviceName": "patient"}, &confirmed); confirmed.GUID != waiting.GUID {
+		t.Errorf("with autoConfirm, %s became %s", waiting.GUID, confirmed.GUID)
+	}
+	api.Post(harness.TelemetryPath("fusion1", waiting.GUID), nil, nil)
 
 	path := "/api/devices/" + first.GUID
 	deleted, err := api.Do(t.Context(), http.MethodDelete, path, nil)
@@ -123,7 +132,6 @@ func heartbeats(t *testing.T, bed *harness.Bed) {
 		t.Fatalf("the second heartbeat is answered %+v", got)
 	}
 
-	bed.Kubectl("delete", "pod", bed.Terminal("fusion3").Status.ActivePod, "--wait=false")
 	harness.Eventually(t, "the silent device to lapse", func() error {
 		var device registryAnswer
 		if err := api.TryGet(path, &device); err != nil || device.Status != "Inactivate" {
@@ -131,14 +139,45 @@ func heartbeats(t *testing.T, bed *harness.Bed) {
 		}
 		return nil
 	})
+	before := bed.Terminal("fusion3").Status
+	bed.Signal(before.ActivePod, syscall.SIGKILL)
+	harness.Eventually(t, "a new active", func() error {
+		if now := bed.Terminal("fusion3").Status; now.Epoch == before.Epoch {
+			return fmt.Errorf("it is still %s", now.ActivePod)
+		}
+		return nil
+	})
+	bed.AwaitReady()
 	if got := beat(counts); got.Status != "Inactivate" || got.Messages != 6 {
-		t.Errorf("a lapsed device's heartbeat is answered %+v", got)
+		t.Errorf("after a crash, a lapsed device's heartbeat is answered %+v", got)
 	}
 	var device registryAnswer
 	api.Get(path, &device, versionOf(api.Post(path+"/reconnect", nil, nil))...)
 	if got := beat(counts); device.Status != "Activate" || got.Status != "Success" || got.Messages != 9 || got.Controls != 3 {
 		t.Errorf("after the failover and a reconnect it is %s, and its heartbeat is answered %+v", device.Status, got)
 	}
+}
+
+// A terminal that the machine holds up for a second gives a new TTL, as it should. So no try may be early, and one must be in time.
+func silentDevice(t *testing.T, bed *harness.Bed) {
+	const ttl = 5 * time.Second
+	api := bed.Service()
+	harness.Eventually(t, "a device to lapse within its TTL plus a second", func() error {
+		path := "/api/devices/" + api.Register("fusion1", "silent")
+		began := time.Now()
+		version := versionOf(api.Post(path+"/reconnect", nil, nil))
+		heard := time.Now()
+		for device := (registryAnswer{}); device.Status != "Inactivate" && time.Since(heard) < 2*ttl; time.Sleep(50 * time.Millisecond) {
+			api.Get(path, &device, append(version, "Cache-Control", "no-cache")...)
+		}
+		if early := time.Since(began); early < ttl {
+			t.Fatalf("it lapsed after only %v", early)
+		}
+		if late := time.Since(heard); late > ttl+time.Second {
+			return fmt.Errorf("it took %v", late)
+		}
+		return nil
+	})
 }
 
 func thousandRegistrations(t *testing.T, bed *harness.Bed) {

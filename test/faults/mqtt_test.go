@@ -2,6 +2,8 @@ package faults
 
 import (
 	"context"
+	"crypto/ed25519"
+	"encoding/base64"
 	"fmt"
 	"net"
 	"net/http"
@@ -60,6 +62,29 @@ func TestMQTT(t *testing.T) {
 		if n := strings.Count(o.Kubectl("logs", active.pod), "dropped a bad message"); n != len(bad) {
 			t.Errorf("%d bad messages were logged, want %d", n, len(bad))
 		}
+	})
+
+	step("a device that signs for itself can't be imitated or replayed", func(t *testing.T, o *origin) {
+		public, private, err := ed25519.GenerateKey(nil)
+		harness.Check(t, err)
+		var device struct {
+			GUID string `json:"device_id"`
+		}
+		o.Service().Post("/api/fusions/"+terminal+"/devices/register", map[string]any{"deviceName": "signer", "publicKey": []byte(public)}, &device)
+		signed := func(sequence int) string {
+			signature := ed25519.Sign(private, fmt.Appendf(nil, "fusionsim reading v1\n%s\n%d\n{\"n\": %[2]d}", device.GUID, sequence))
+			return fmt.Sprintf(`{"sequence":%d,"dataPayload":{"n": %[1]d},"signature":%q}`, sequence, base64.StdEncoding.EncodeToString(signature))
+		}
+		for _, message := range []string{signed(2), signed(1), `{"dataPayload":{"n":3}}`, strings.Replace(signed(4), `"n": 4`, `"n": 0`, 1), signed(5)} {
+			mosquittoPub(t, topic(terminal, device.GUID), message)
+		}
+		harness.Eventually(t, "only the two honest readings", func() error {
+			readings, err := o.Service().TryReadings(device.GUID)
+			if err == nil && (len(readings) != 2 || readings[0].Payload.Data["n"] != 5.0 || readings[1].Payload.Data["n"] != 2.0) {
+				return fmt.Errorf("the readings are %+v", readings)
+			}
+			return err
+		})
 	})
 
 	r.clients.publish(r.Service(), terminal)

@@ -4,7 +4,12 @@
 {{- $devices = append $devices (dict "name" (printf "%s-meter-%d" $terminal.name (add1 .)) "spec" (dict "terminalName" $terminal.name)) }}
 {{- end }}
 {{- end }}
+{{- $seen := dict }}
 {{- range $devices }}
+{{- if hasKey $seen .name }}
+{{- fail (printf "two devices are called %s" .name) }}
+{{- end }}
+{{- $_ := set $seen .name true }}
 ---
 apiVersion: fusionsim.dev/v1alpha1
 kind: Device

@@ -2,7 +2,12 @@
 {{- range include "topology.terminals" . | fromJsonArray }}
 {{- $terminals = append $terminals .name }}
 {{- end }}
+{{- $seen := dict }}
 {{- range .Values.fleets }}
+{{- if hasKey $seen .name }}
+{{- fail (printf "two fleets are called %s" .name) }}
+{{- end }}
+{{- $_ := set $seen .name true }}
 ---
 apiVersion: fusionsim.dev/v1alpha1
 kind: DeviceFleet
