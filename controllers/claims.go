@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -149,16 +150,17 @@ func (w *claimsWatcher) list(ctx context.Context, from client.Reader, terminal c
 	}
 	// Any pod can write to a Lease, so the token goes only to a pod of this terminal, never to the address on the Lease.
 	target := &control.Target{Origin: terminal.Name, Token: token}
-	var holder corev1.Pod
-	if name := ptr.Deref(lease.Spec.HolderIdentity, ""); name != "" {
-		if err := from.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, &holder); client.IgnoreNotFound(err) != nil {
-			return nil, control.Claims{}, err
-		}
+	var pods corev1.PodList
+	if err := from.List(ctx, &pods, client.InNamespace(key.Namespace), client.MatchingLabels{control.LabelTerminal: terminal.Name}); err != nil {
+		return nil, control.Claims{}, err
 	}
-	if holder.Labels[control.LabelTerminal] != terminal.Name || holder.Status.PodIP == "" {
+	holder := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.Name == ptr.Deref(lease.Spec.HolderIdentity, "") && pod.Status.PodIP != ""
+	})
+	if holder < 0 {
 		return target, control.Claims{}, errNoActive
 	}
-	target.Address = net.JoinHostPort(holder.Status.PodIP, strconv.Itoa(control.PeerPort))
+	target.Address = net.JoinHostPort(pods.Items[holder].Status.PodIP, strconv.Itoa(control.PeerPort))
 	claims, err := control.ListClaims.Call(ctx, w.pods, *target, query)
 	return target, claims, err
 }

@@ -187,14 +187,16 @@ func (s *State) Devices() iter.Seq[Device] {
 	}
 }
 
-// DeviceCount counts a terminal's live devices. The cloud has them all.
-func (s *State) DeviceCount(origin string) int {
+// DeviceCount counts a terminal's live devices. The cloud has those of all that haven't left.
+func (s *State) DeviceCount(origin string, left func(terminal string) bool) int {
 	if origin != s.config.Cloud {
 		return s.devices.live[origin]
 	}
 	total := 0
-	for _, n := range s.devices.live {
-		total += n
+	for terminal, n := range s.devices.live {
+		if !left(terminal) {
+			total += n
+		}
 	}
 	return total
 }

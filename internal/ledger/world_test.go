@@ -125,7 +125,7 @@ func (w *world) settle() {
 
 // essence is what all who have read the same entries must agree on.
 func essence(s *State) map[string]string {
-	e := map[string]string{"counts": fmt.Sprint(s.Counts(), s.Tips(), s.Positions(), s.DeviceCount("a"), s.DeviceCount("b"), s.RegistrationProgress())}
+	e := map[string]string{"counts": fmt.Sprint(s.Counts(), s.Tips(), s.Positions(), s.DeviceCount("a", nil), s.DeviceCount("b", nil), s.RegistrationProgress())}
 	for ref, n := range s.nodes {
 		e[ref.String()] = fmt.Sprint(n.Value.ID, n.Standing(), n.Value.ConfirmedAt)
 	}

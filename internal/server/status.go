@@ -47,6 +47,6 @@ func (m *member) describe(status *control.Status) {
 	t.Read(func(s *ledger.State) {
 		counts := s.Counts()
 		status.Transactions, status.Confirmed, status.Pending = counts.Total(), counts.Confirmed(), counts.Pending
-		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin)
+		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin, t.Left)
 	})
 }

@@ -108,7 +108,7 @@ func (a Authority) Receipt(ctx context.Context, t *origin.Term, r origin.Receipt
 	}
 	w = Written{Accepted: true, DeviceID: *tx.DeviceID, TerminalID: r.Origin, Storage: a.storage(t)}
 	t.Read(func(s *ledger.State) {
-		w.CloudSummary, w.FusionSummary = summarise(s, s.Config().Cloud), summarise(s, r.Origin)
+		w.CloudSummary, w.FusionSummary = summarise(s, s.Config().Cloud, t.Left), summarise(s, r.Origin, t.Left)
 	})
 	return w, tx, nil
 }

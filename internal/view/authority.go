@@ -119,7 +119,7 @@ func (a Authority) ledger(ctx context.Context, t *origin.Term, q Query) (data an
 		for _, w := range all {
 			page = append(page, describe(s, w.tx, w.weight))
 		}
-		summary, counts = summarise(s, a.Origin.Name), s.Counts()
+		summary, counts = summarise(s, a.Origin.Name, t.Left), s.Counts()
 	})
 	if err := a.addKeys(ctx, page); err != nil {
 		return nil, "", err
@@ -157,7 +157,7 @@ func (a Authority) report(ctx context.Context, floor journal.Positions) (report,
 	}
 	r := report{Storage: a.storage(t), Reflects: v}
 	t.Read(func(s *ledger.State) {
-		r.Summary = summarise(s, a.Origin.Name)
+		r.Summary = summarise(s, a.Origin.Name, t.Left)
 		for d := range s.Devices() {
 			if d.Terminal() == a.Origin.Name && d.Profile.Simulated() {
 				r.Simulated++

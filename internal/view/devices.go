@@ -106,7 +106,7 @@ func devices(t *origin.Term, q Query) (page []Device, next string) {
 	var all []ledger.Device
 	t.Read(func(s *ledger.State) {
 		for d := range s.Devices() {
-			if bytes.Compare(d.GUID[:], after[:]) > 0 &&
+			if bytes.Compare(d.GUID[:], after[:]) > 0 && !t.Left(d.Terminal()) &&
 				(q.Terminal == "" || d.Terminal() == q.Terminal) && (q.Type == 0 || d.Profile.Identity.Type == q.Type) {
 				all = append(all, d)
 			}

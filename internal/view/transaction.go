@@ -124,11 +124,11 @@ func optional(micros int64) *float64 {
 }
 
 // summarise counts the state as an origin would.
-func summarise(s *ledger.State, origin string) Summary {
+func summarise(s *ledger.State, origin string, left func(string) bool) Summary {
 	c := s.Counts()
 	counts := Counts{Pending: c.Pending, Confirmed: c.Registered, SoftDeleted: c.Settling, HardDeleted: c.Pruned, Genesis: c.Genesis}
 	if origin == s.Config().Cloud {
 		counts = Counts{Pending: c.Pending, Confirmed: c.Confirmed(), Genesis: c.Genesis}
 	}
-	return Summary{TerminalID: origin, TxTotal: c.Total(), TipCount: s.Tips(), DeviceCount: s.DeviceCount(origin), Counts: counts}
+	return Summary{TerminalID: origin, TxTotal: c.Total(), TipCount: s.Tips(), DeviceCount: s.DeviceCount(origin, left), Counts: counts}
 }

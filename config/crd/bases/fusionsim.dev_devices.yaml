@@ -375,6 +375,8 @@ spec:
                 x-kubernetes-validations:
                 - message: can't change
                   rule: self == oldSelf
+                - message: must name a FusionTerminal; the cloud has no devices
+                  rule: self != 'cloud'
               type:
                 default: Others
                 description: Type is the kind of device. It can't change.
