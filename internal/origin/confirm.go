@@ -43,7 +43,7 @@ func Confirm(ctx context.Context, t *Term) {
 		for i := range due {
 			if c := &due[i]; !c.genuine() {
 				forged[c.link.Ref] = true
-				t.origin.Log.Error("a reading has a false device signature, and won't be confirmed", "tx", c.link.ID.String(), "at", c.link.Ref.String())
+				t.origin.Log.Error("a reading has a false device signature, and won't be confirmed", "tx", c.link.ID.String(), "at", c.link.String())
 			}
 		}
 		var last *Ticket

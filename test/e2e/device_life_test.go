@@ -16,8 +16,8 @@ import (
 // Not parallel: it stops the operator that all tests share.
 func TestWhatIsDeletedWhileTheOperatorIsDownIsRetired(t *testing.T) {
 	bed := smallBed(t, 1)
-	applyDevice(bed, "kept", "fusion1")
-	applyDevice(bed, "deleted", "fusion1")
+	applySpec(bed, "kept", "fusion1")
+	applySpec(bed, "deleted", "fusion1")
 	kept, deleted := awaitOnline(bed, "kept"), awaitOnline(bed, "deleted")
 	overHTTP := bed.Service().Register("fusion1", "over-http")
 
@@ -41,15 +41,15 @@ func TestADevicesIdentityAndLiveness(t *testing.T) {
 	t.Parallel()
 	bed := smallBed(t, 3)
 	const meter = "identity: '02:00:5e:10:00:01+M1', heartbeat: {interval: 200ms, ttl: 2s}, telemetry: {interval: 50ms}"
-	applySpec(bed, "Device", "first", "terminalName: fusion1, "+meter)
-	applyDevice(bed, "stranded", "fusion3")
+	applySpec(bed, "first", "terminalName: fusion1, "+meter)
+	applySpec(bed, "stranded", "fusion3")
 	guid, stranded := awaitOnline(bed, "first").Status.GUID, awaitOnline(bed, "stranded").Status.GUID
 	// It takes 15 s for its device to be Unknown, so the rest happens meanwhile.
 	bed.Kubectl("scale", "fusionterminal", "fusion3", "--replicas=0")
 
 	t.Log("A second Device with the identity, in any spelling and on any terminal, fails and names the first.")
 	for _, terminal := range []string{"fusion1", "fusion2"} {
-		applySpec(bed, "Device", "rival", "identity: 02-00-5E-10-00-01+M1, terminalName: "+terminal)
+		applySpec(bed, "rival", "identity: 02-00-5E-10-00-01+M1, terminalName: "+terminal)
 		taken := bed.AwaitCondition("Device", "rival", "Ready", metav1.ConditionFalse, "IdentityTaken")
 		if status := harness.Read[v1alpha1.Device](bed.Namespace, "rival").Status; status.Phase != "Failed" || status.GUID != "" || !strings.Contains(taken.Message, "first") {
 			t.Errorf("on %s, the rival has the status %+v", terminal, status)
@@ -88,7 +88,7 @@ func TestADevicesIdentityAndLiveness(t *testing.T) {
 	t.Log("Deleted, it is no longer listed. Made again, even on another terminal, it has its old GUID.")
 	bed.Kubectl("delete", "device", "first")
 	awaitListed(bed, stranded)
-	applySpec(bed, "Device", "first", "terminalName: fusion2, "+meter)
+	applySpec(bed, "first", "terminalName: fusion2, "+meter)
 	if again := awaitOnline(bed, "first").Status.GUID; again != guid {
 		t.Errorf("its GUID was %s, and is %s", guid, again)
 	}
@@ -110,9 +110,9 @@ func smallBed(t *testing.T, terminals int) *harness.Bed {
 }
 
 // applySpec takes the fields of a spec as one line of YAML.
-func applySpec(bed *harness.Bed, kind, name, fields string) {
+func applySpec(bed *harness.Bed, name, fields string) {
 	bed.T.Helper()
-	bed.Apply(fmt.Sprintf("apiVersion: fusionsim.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}", kind, name, fields))
+	bed.Apply(fmt.Sprintf("apiVersion: fusionsim.dev/v1alpha1\nkind: Device\nmetadata: {name: %s}\nspec: {%s}", name, fields))
 }
 
 func patchSpec(bed *harness.Bed, object, spec string) {

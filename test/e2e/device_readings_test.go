@@ -30,7 +30,7 @@ func generators(t *testing.T, bed *harness.Bed) {
   wave: {sine: {mean: 230, amplitude: 4, period: 400ms}}, walk: {walk: {start: 1, step: 5, min: 0, max: 2}},
   count: {counter: {start: 10, step: 0.5}}, phase: {constant: 0}}}`
 	for name, seed := range map[string]int{"one": 7, "twin": 7, "other": 8} {
-		applySpec(bed, "Device", name, fmt.Sprintf(spec, seed))
+		applySpec(bed, name, fmt.Sprintf(spec, seed))
 	}
 	first := func(name string) []map[string]any {
 		return awaitMetrics(bed, awaitOnline(bed, name).Status.GUID, 4)[:4]
@@ -61,8 +61,8 @@ func generators(t *testing.T, bed *harness.Bed) {
 func replays(t *testing.T, bed *harness.Bed) {
 	t.Log("A replay waits for its file, and says what is wrong with a bad one.")
 	const spec = `terminalName: fusion1, telemetry: {interval: 50ms, replay: {configMapKeyRef: {name: files, key: meter.csv}, separator: ";", decimal: ",", loop: %t}}`
-	applySpec(bed, "Device", "looped", fmt.Sprintf(spec, true))
-	applySpec(bed, "Device", "once", fmt.Sprintf(spec, false))
+	applySpec(bed, "looped", fmt.Sprintf(spec, true))
+	applySpec(bed, "once", fmt.Sprintf(spec, false))
 	bed.AwaitCondition("Device", "looped", "Ready", metav1.ConditionFalse, "RecordingNotFound")
 	saveFile(bed, "time;v\n0:00;243,15\n\xb5\xe7;1\n")
 	if bad := bed.AwaitCondition("Device", "looped", "Ready", metav1.ConditionFalse, "InvalidRecording"); !strings.Contains(bad.Message, "line 3: this is not UTF-8") {

@@ -82,7 +82,7 @@ func (c *clients) register(api *harness.API, terminal, name string) string {
 // attempt sends a reading once, and returns its transaction's ID.
 type attempt func(ctx context.Context, w *writer, r reading) (string, error)
 
-func (c *clients) start(api *harness.API, terminal, manner string, send attempt) *writer {
+func (c *clients) start(api *harness.API, terminal, manner string, send attempt) {
 	name := fmt.Sprint(manner, "-", len(c.writers))
 	w := &writer{name: name, terminal: terminal, guid: c.register(api, terminal, name), acked: map[int]string{}}
 	c.mu.Lock()
@@ -105,7 +105,6 @@ func (c *clients) start(api *harness.API, terminal, manner string, send attempt)
 			}
 		}
 	})
-	return w
 }
 
 // post starts a client that writes over HTTP.

@@ -102,7 +102,8 @@ func readPacket(conn net.Conn) ([]byte, error) {
 	if _, err := io.ReadFull(conn, header); err != nil {
 		return nil, err
 	}
-	packet := append(header, make([]byte, binary.LittleEndian.Uint32(header)&0xffffff)...)
+	packet := make([]byte, 4+binary.LittleEndian.Uint32(header)&0xffffff)
+	copy(packet, header)
 	_, err := io.ReadFull(conn, packet[4:])
 	return packet, err
 }
