@@ -14,6 +14,12 @@ import (
 	"github.com/fusionsim/fusionsim/test/harness"
 )
 
+func killAPIServer(tb testing.TB) (restart func()) {
+	tb.Helper()
+	cluster.Sandbox.APIServer.Kill()
+	return func() { harness.Check(tb, cluster.Sandbox.APIServer.Start(context.WithoutCancel(tb.Context()))) }
+}
+
 func TestAPIServerAway(t *testing.T) {
 	const devices, away = 5, 30 * time.Second
 	r := start(t, fmt.Sprint("devices.perTerminal=", devices))
@@ -27,14 +33,13 @@ func TestAPIServerAway(t *testing.T) {
 	cloud.settle()
 	fusionActive, cloudActive := fusion.active(), cloud.active()
 
-	apiServer := cluster.Sandbox.APIServer
-	defer func() { harness.Check(t, apiServer.Start(context.WithoutCancel(t.Context()))) }()
-	apiServer.Kill()
-	for end := time.Now().Add(away); time.Now().Before(end); {
-		fusion.awaitWrites()
-		cloud.awaitWrites()
-	}
-	harness.Check(t, apiServer.Start(t.Context()))
+	func() {
+		defer killAPIServer(t)()
+		for end := time.Now().Add(away); time.Now().Before(end); {
+			fusion.awaitWrites()
+			cloud.awaitWrites()
+		}
+	}()
 
 	// Once a new Device is online, the operator is back, and has had its look at the others.
 	r.Apply(fmt.Sprintf("{apiVersion: %s, kind: Device, metadata: {name: latecomer}, spec: {terminalName: %s}}", v1alpha1.GroupVersion, terminal))

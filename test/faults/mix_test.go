@@ -36,6 +36,7 @@ var faults = []fault{
 	{"SIGTERM", 3, false, replacing(func(o *origin, pod string) { o.Signal(pod, syscall.SIGTERM) })},
 	{"SIGKILL", 4, false, replacing((*origin).kill)},
 	{"pod deleted", 3, false, replacing((*origin).deletePod)},
+	{"rolling restart", 1, false, func(o *origin, _ time.Duration) { o.roll() }},
 	{"SIGKILL twice", 2, false, func(o *origin, _ time.Duration) {
 		replacing((*origin).kill)(o, 0)
 		replacing((*origin).kill)(o, 0)
@@ -63,6 +64,7 @@ var faults = []fault{
 	{"MySQL frozen", 1, true, lasting(freezeMySQL)},
 	{"MySQL read-only", 1, true, lasting(makeMySQLReadOnly)},
 	{"broker restarted", 2, true, lasting(stopBroker)},
+	{"API server killed", 1, true, lasting(killAPIServer)},
 	{"API server frozen", 1, true, lasting(func(testing.TB) func() {
 		cluster.Sandbox.APIServer.Freeze()
 		return cluster.Sandbox.APIServer.Thaw

@@ -14,7 +14,7 @@ import (
 	"github.com/fusionsim/fusionsim/test/harness"
 )
 
-// outage breaks the sandbox's MySQL, and returns the way to mend it.
+// outage breaks one of the sandbox's servers, and returns the way to mend it.
 type outage func(testing.TB) (mend func())
 
 func killMySQL(tb testing.TB) func() {

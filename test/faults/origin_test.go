@@ -180,10 +180,26 @@ func (o *origin) deleteLease() {
 // skewLease moves the Lease's times, as a holder with a wrong clock would have written them.
 func (o *origin) skewLease(by time.Duration) {
 	o.T.Helper()
-	patch := fmt.Appendf(nil, `{"spec":{"acquireTime":%[1]q,"renewTime":%[1]q}}`, time.Now().Add(by).UTC().Format(metav1.RFC3339Micro))
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: o.Name, Name: o.object}}
-	harness.Eventually(o.T, "the Lease to be changed", func() error {
-		return cluster.Client.Patch(o.T.Context(), lease, client.RawPatch(client.Merge.Type(), patch))
+	wrong := time.Now().Add(by).UTC().Format(metav1.RFC3339Micro)
+	o.patch(&coordinationv1.Lease{}, fmt.Sprintf(`{"spec":{"acquireTime":%[1]q,"renewTime":%[1]q}}`, wrong))
+}
+
+// roll does what `kubectl rollout restart` does, and returns once every pod has been replaced.
+func (o *origin) roll() {
+	o.T.Helper()
+	o.patch(&appsv1.Deployment{}, fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`,
+		time.Now().Format(time.RFC3339Nano)))
+	harness.Await(o.Namespace, o.object, "to roll out", func(d *appsv1.Deployment) bool {
+		return d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas == *d.Spec.Replicas && d.Status.Replicas == *d.Spec.Replicas
+	})
+}
+
+func (o *origin) patch(object client.Object, patch string) {
+	o.T.Helper()
+	object.SetNamespace(o.Name)
+	object.SetName(o.object)
+	harness.Eventually(o.T, o.object+" to be patched", func() error {
+		return cluster.Client.Patch(o.T.Context(), object, client.RawPatch(client.Merge.Type(), []byte(patch)))
 	})
 }
 

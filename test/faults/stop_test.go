@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
@@ -26,10 +25,7 @@ func TestPlannedStopsFailNoRequest(t *testing.T) {
 
 	r.tell(t, "rolling restart", func(t *testing.T, o *origin) {
 		before := o.settle()
-		o.Kubectl("rollout", "restart", "deployment/"+o.object)
-		harness.Await(o.Namespace, o.object, "to roll out", func(d *appsv1.Deployment) bool {
-			return d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas == 2 && d.Status.Replicas == 2
-		})
+		o.roll()
 		if after := o.settle(); slices.Contains(append(before.Standbys, before.Pod), after.Pod) {
 			t.Errorf("the old pod %s is the active", after.Pod)
 		}
