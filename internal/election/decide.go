@@ -18,8 +18,12 @@ type Timing struct {
 // Duration is how long the holder may be silent.
 func (t Timing) Duration() time.Duration { return t.Interval * time.Duration(t.Missed) }
 
-// timeout bounds one call to the API server.
-func (t Timing) timeout() time.Duration { return max(t.Interval, time.Second) }
+// prompt is how soon an API server that is well answers.
+func (t Timing) prompt() time.Duration { return max(t.Interval, time.Second) }
+
+// timeout bounds one call to the API server. It is generous: were every call to
+// a slow one given up, no claim would ever be known to have worked.
+func (t Timing) timeout() time.Duration { return max(t.Interval, 5*time.Second) }
 
 // silence measures how long a Lease has gone without a renewal, on this pod's
 // own clock and only while the API server is known to answer. The times in the
@@ -36,13 +40,13 @@ func (s *silence) saw(now time.Time, changed bool, t Timing) {
 		s.changed = now
 	}
 	// After a long gap between looks it was this pod, or its way to the API server, that stood still.
-	if changed || now.Sub(s.looked) > t.Interval+t.timeout() {
+	if changed || now.Sub(s.looked) > t.Interval+t.prompt() {
 		s.since = now
 	}
 	s.looked = now
 }
 
-// failed records a look that got no answer. The holder may be getting none either.
+// failed records a look that got no answer, or a late one. The holder may be faring no better.
 func (s *silence) failed(now time.Time) { s.since, s.looked = now, now }
 
 // overdue reports whether a renewal is late. A watch that is silent proves

@@ -252,7 +252,11 @@ func (e *Elector) write(ctx context.Context, h Holder) bool {
 func (e *Elector) read(ctx context.Context) bool {
 	call, cancel := context.WithTimeout(ctx, e.Timing().timeout())
 	defer cancel()
+	asked := time.Now()
 	lease, err := e.Leases.Get(call, e.Lease, metav1.GetOptions{})
+	if now := time.Now(); now.Sub(asked) > e.Timing().prompt() {
+		e.silence.failed(now)
+	}
 	return e.answered(ctx, lease, err)
 }
 
