@@ -16,8 +16,8 @@ import (
 // Not parallel: it stops the operator that all tests share.
 func TestWhatIsDeletedWhileTheOperatorIsDownIsRetired(t *testing.T) {
 	bed := smallBed(t, 1)
-	applySpec(bed, "kept", "fusion1")
-	applySpec(bed, "deleted", "fusion1")
+	applyDevice(bed, "kept", "fusion1")
+	applyDevice(bed, "deleted", "fusion1")
 	kept, deleted := awaitOnline(bed, "kept"), awaitOnline(bed, "deleted")
 	overHTTP := bed.Service().Register("fusion1", "over-http")
 
@@ -42,7 +42,7 @@ func TestADevicesIdentityAndLiveness(t *testing.T) {
 	bed := smallBed(t, 3)
 	const meter = "identity: '02:00:5e:10:00:01+M1', heartbeat: {interval: 200ms, ttl: 2s}, telemetry: {interval: 50ms}"
 	applySpec(bed, "first", "terminalName: fusion1, "+meter)
-	applySpec(bed, "stranded", "fusion3")
+	applyDevice(bed, "stranded", "fusion3")
 	guid, stranded := awaitOnline(bed, "first").Status.GUID, awaitOnline(bed, "stranded").Status.GUID
 	// It takes 15 s for its device to be Unknown, so the rest happens meanwhile.
 	bed.Kubectl("scale", "fusionterminal", "fusion3", "--replicas=0")
