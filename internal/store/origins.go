@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -61,12 +62,25 @@ type Origin struct {
 
 // Origins returns every origin that the ledger has had.
 func (l *Ledger) Origins(ctx context.Context) ([]Origin, error) {
-	var origins []Origin
-	err := l.logORM(ctx).Raw(`
-		SELECT name, epoch, pod, address,
-		  COALESCE((SELECT position FROM entries WHERE origin_id = o.id ORDER BY position DESC LIMIT 1), 0) AS position
-		FROM origins o WHERE ledger_id = ?`, l.id).Scan(&origins).Error
-	return origins, err
+	var rows []originRow
+	if err := l.logORM(ctx).Select("id, name, epoch, pod, address").Where("ledger_id = ?", l.id).Find(&rows).Error; err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	// MySQL finds a log's end in one step only if the origin is a constant. In a subquery it reads the whole log.
+	selects := make([]string, len(rows))
+	for i, row := range rows {
+		selects[i] = fmt.Sprintf("SELECT %d AS i, COALESCE(MAX(position), 0) AS position FROM entries WHERE origin_id = %d", i, row.ID)
+	}
+	var ends []struct{ I, Position uint64 }
+	if err := l.logORM(ctx).Raw(strings.Join(selects, " UNION ALL ")).Scan(&ends).Error; err != nil {
+		return nil, err
+	}
+	origins := make([]Origin, len(rows))
+	for _, end := range ends {
+		row := rows[end.I]
+		origins[end.I] = Origin{Name: row.Name, Epoch: row.Epoch, Pod: row.Pod, Address: row.Address, Position: end.Position}
+	}
+	return origins, nil
 }
 
 // Epoch returns this origin's current epoch.

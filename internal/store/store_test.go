@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"log"
 	"net"
 	"sync"
@@ -232,6 +233,44 @@ func TestTwoSnapshotsAreKeptAndDamageIsFound(t *testing.T) {
 	}
 	if !bytes.Equal(must(l.LoadSnapshot(t.Context(), kept[1])), data(2)) {
 		t.Error("the previous snapshot is not what was saved")
+	}
+}
+
+func TestNoQueryReadsMoreAsTheLedgerGrows(t *testing.T) {
+	ctx, l := t.Context(), join(t, database(t), "a")
+	epoch, last := promote(t, l), journal.Batch{}
+	var calls []*reserveCall
+	for i := range 4000 {
+		calls = append(calls, &reserveCall{identity: registry.Identity{Type: 1, Mark1: fmt.Sprint(i)}})
+	}
+	must(0, l.reserveNew(ctx, calls, nil))
+	for range 20 {
+		last = readings(last.Head, 200, "{}")
+		must(0, l.Append(ctx, epoch, last))
+	}
+	rowsRead := func() (total int) {
+		for _, counter := range []string{"Handler_read_next", "Handler_read_prev"} {
+			var n int
+			must(0, server.Admin.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE '"+counter+"'").Scan(new(string), &n))
+			total += n
+		}
+		return total
+	}
+	middle := Cursor{Time: 2001, Ref: journal.Ref{Origin: "a", Position: 2100}}
+	for name, query := range map[string]func(){
+		"origins":      func() { must(l.Origins(ctx)) },
+		"a page":       func() { must(l.Groups(ctx, "a", 2000)) },
+		"by ID":        func() { must(l.Transaction(ctx, last.Entries[0].ID)) },
+		"by position":  func() { must(l.TransactionAt(ctx, middle.Ref)) },
+		"readings":     func() { must(l.Readings(ctx, meter, nil, 10)) },
+		"older ones":   func() { must(l.Readings(ctx, meter, &middle, 10)) },
+		"reservations": func() { must(l.reservations(ctx, calls[:20])) },
+		"one of them":  func() { must(l.reservations(ctx, calls[:1])) },
+	} {
+		before := rowsRead()
+		if query(); rowsRead()-before > 1000 {
+			t.Errorf("%s: MySQL read %d rows", name, rowsRead()-before)
+		}
 	}
 }
 
