@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -41,7 +42,7 @@ func TestAutoscalerFollowsTheLoad(t *testing.T) {
 
 	t.Log("Under load it adds pods, and they take a share of it.")
 	service := harness.Read[corev1.Service](bed.Namespace, "terminal-fusion1").Spec
-	load := startLoad(t, harness.NewAPI(t, fmt.Sprintf("http://%s:%d", service.ClusterIP, service.Ports[0].Port), ""))
+	load := startLoad(t, harness.NewAPI(t, "http://"+net.JoinHostPort(service.ClusterIP, fmt.Sprint(service.Ports[0].Port)), ""))
 	awaitReplicas(4)
 	newPods := slices.DeleteFunc(names(bed.Pods(ofFusion1)), func(pod string) bool { return slices.Contains(oldPods, pod) })
 	for _, pod := range newPods {

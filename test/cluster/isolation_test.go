@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -103,7 +104,7 @@ func testTokens(t *testing.T, ns *harness.Namespace) {
 
 	for _, pod := range ns.Pods(harness.OfLedger) {
 		at := func(port int, token string) *harness.API {
-			return harness.NewAPI(t, fmt.Sprintf("http://%s:%d", pod.Status.PodIP, port), token)
+			return harness.NewAPI(t, "http://"+net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port)), token)
 		}
 		origin := []string{control.HeaderOrigin, pod.Labels[control.LabelOrigin]}
 		expectStatus(t, at(control.HTTPPort, token), http.MethodGet, "/api/devices", http.StatusOK)
