@@ -109,6 +109,9 @@ func wait(ctx context.Context, ticks <-chan time.Time) {
 	}
 }
 
+// restPerClaim is how long the next poll waits for each claim that the last one brought.
+const restPerClaim = time.Millisecond
+
 func (w *claimsWatcher) poll(ctx context.Context, terminal client.ObjectKey, book *claimBook) {
 	began, was := time.Now(), book.reach()
 	query := book.beginPoll()
@@ -132,6 +135,11 @@ func (w *claimsWatcher) poll(ctx context.Context, terminal client.ObjectKey, boo
 	}
 	if now := book.reach(); now != was && now != silent {
 		w.enqueueAll(ctx, terminal)
+	}
+	// An answer holds every claim, so while a large fleet grows, polls at the usual pace would cost more than its claims.
+	select {
+	case <-time.After(time.Duration(len(claims.Devices)) * restPerClaim):
+	case <-ctx.Done():
 	}
 }
 

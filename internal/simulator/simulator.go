@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// rosterInterval is how soon a new or changed device is played.
+	// rosterInterval is how soon a new or changed device is played. Finding it
+	// means reading them all, so each that there is adds rosterCost.
 	rosterInterval = 100 * time.Millisecond
-	// grain is the shortest sleep. What falls due within it is done together.
-	grain = 5 * time.Millisecond
+	rosterCost     = 200 * time.Microsecond
 
 	renewers = 4
 	backlog  = 1024
@@ -60,6 +60,18 @@ func (c *cast) Pop() any {
 	return last
 }
 
+// grain is the shortest sleep: a hundredth of the shortest interval, and 5 ms at
+// least. Readings that fall due within it share a commit, a signature and a
+// message to each pod, which together cost far more than one reading does.
+func (c cast) grain() time.Duration {
+	grain := rosterInterval
+	for _, p := range c {
+		settings := &p.device.Profile.Simulation
+		grain = min(grain, settings.Interval/100, settings.Heartbeat/10)
+	}
+	return max(grain, 5*time.Millisecond)
+}
+
 // Run is an origin.Duty.
 func (s Simulator) Run(ctx context.Context, term *origin.Term) {
 	// A slow API server holds up no heartbeat: renewals queue, and past a bound are dropped.
@@ -87,13 +99,15 @@ func (s Simulator) Run(ctx context.Context, term *origin.Term) {
 	var players cast
 	var version uint64
 	var checked time.Time
+	var grain time.Duration
 	for {
 		now := time.Now()
-		if now.Sub(checked) >= rosterInterval {
+		if now.Sub(checked) >= rosterInterval+rosterCost*time.Duration(len(players)) {
 			checked = now
 			term.Read(func(state *ledger.State) {
 				if state.DeviceChanges() != version {
 					version, players = state.DeviceChanges(), recast(players, state, now)
+					grain = players.grain()
 				}
 			})
 		}
