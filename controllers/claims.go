@@ -110,7 +110,7 @@ func wait(ctx context.Context, ticks <-chan time.Time) {
 }
 
 // restPerClaim is how long the next poll waits for each claim that the last one brought.
-const restPerClaim = time.Millisecond
+const restPerClaim = time.Millisecond / 2
 
 func (w *claimsWatcher) poll(ctx context.Context, terminal client.ObjectKey, book *claimBook) {
 	began, was := time.Now(), book.reach()

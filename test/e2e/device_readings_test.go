@@ -89,6 +89,12 @@ func replays(t *testing.T, bed *harness.Bed) {
 	t.Log("A changed file takes over.")
 	saveFile(bed, "v\n5\n")
 	awaitLatest(bed, looped, "v", 5.0)
+
+	t.Log("While its file is bad, a device can still be suspended.")
+	saveFile(bed, "v\n")
+	awaitPhase(bed, "looped", "Failed")
+	patchSpec(bed, "device/looped", `{"suspend": true}`)
+	awaitSilence(bed, looped)
 }
 
 func saveFile(bed *harness.Bed, content string) {

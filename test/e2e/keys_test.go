@@ -87,7 +87,8 @@ func noPrivateKeyShows(t *testing.T, bed *harness.Bed) {
 			places["the log of "+pod.Name] = bed.Kubectl("logs", pod.Name)
 		}
 	}
-	places["the operator's log"] = bed.Kubectl("logs", "--namespace=fusionsim-system", "deployment/fusionsim-operator")
+	places["the operator's log"], err = cluster.Run(t.Context(), "", "kubectl", "logs", "--namespace="+harness.OperatorNamespace, "deployment/fusionsim-operator")
+	harness.Check(t, err)
 	for _, path := range []string{"/api/topology", "/api/health", "/api/devices/" + guid, cloudLedger, terminalLedger("fusion1")} {
 		places[path] = string(api.Get(path, nil, versionOf(written)...).Body)
 	}

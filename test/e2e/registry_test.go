@@ -44,13 +44,13 @@ func expectRefusal(t *testing.T, api *harness.API, method, path string, body any
 func TestTheRegistry(t *testing.T) {
 	t.Parallel()
 	bed := cluster.Bed(t)
-	t.Run("identities", func(t *testing.T) { identities(t, bed.Service()) })
-	t.Run("resources and payloads", func(t *testing.T) { resourcesAndPayloads(t, bed.Service()) })
-	t.Run("heartbeats", func(t *testing.T) { heartbeats(t, bed) })
-	t.Run("a silent device", func(t *testing.T) { silentDevice(t, bed) })
-	t.Run("signing", func(t *testing.T) { signing(t, bed) })
-	t.Run("a thousand at once", func(t *testing.T) { thousandRegistrations(t, bed) })
-	t.Run("no private key shows", func(t *testing.T) { noPrivateKeyShows(t, bed) })
+	identities(t, bed.Service())
+	resourcesAndPayloads(t, bed.Service())
+	heartbeats(t, bed)
+	silentDevice(t, bed)
+	signing(t, bed)
+	thousandRegistrations(t, bed)
+	noPrivateKeyShows(t, bed)
 }
 
 func identities(t *testing.T, api *harness.API) {

@@ -2,7 +2,10 @@ package faults
 
 import (
 	"errors"
+	"fmt"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/test/harness"
@@ -19,6 +22,21 @@ func TestFreezes(t *testing.T) {
 		o.awaitWrites()
 		thaw()
 		o.wantFailover(frozen, control.ReasonMissedRenewals)
+	})
+
+	r.tell(t, "of a standby", func(_ *testing.T, o *origin) {
+		active := o.active()
+		thaw := o.freeze(o.settle().Standbys[0])
+		harness.Eventually(o.T, "the active to stop counting it", func() error {
+			status, err := o.ask(*harness.Read[corev1.Pod](o.Namespace, active.pod))
+			if err == nil && len(status.Standbys) > 0 {
+				return fmt.Errorf("it counts %v", status.Standbys)
+			}
+			return err
+		})
+		thaw()
+		o.settle()
+		o.wantNoFailover(active)
 	})
 
 	r.tell(t, "before its append arrives", func(t *testing.T, o *origin) {
