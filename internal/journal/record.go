@@ -61,13 +61,14 @@ const (
 	Genesis  Kind = 0
 	Register Kind = 1
 	Reading  Kind = 2
-	Confirm  Kind = 3 // the cloud confirms Subject
-	Update   Kind = 4 // Device has a new Profile
-	Retire   Kind = 5 // Device is gone, and keeps its GUID
-	Offline  Kind = 6 // Device has lapsed
-	Online   Kind = 7 // Device has reconnected
-	Count    Kind = 8 // a heartbeat of Device has brought Counters
-	Forget   Kind = 9 // Device is gone, and its identity is free to get another GUID
+	Confirm  Kind = 3  // the cloud confirms Subject
+	Update   Kind = 4  // Device has a new Profile
+	Retire   Kind = 5  // Device is gone, and keeps its GUID
+	Offline  Kind = 6  // Device has lapsed
+	Online   Kind = 7  // Device has reconnected
+	Count    Kind = 8  // a heartbeat of Device has brought Counters
+	Forget   Kind = 9  // Device is gone, and its identity is free to get another GUID
+	Cut      Kind = 10 // the cloud lets retention take what is in Removals
 )
 
 // IsTransaction reports whether entries of the kind are part of the DAG.
@@ -96,7 +97,7 @@ type Record struct {
 	// Subject is what a confirmation confirms, or a reading's identity anchor.
 	Subject Link `cbor:"7,keyasint,omitzero"`
 
-	// Device has a resource number only in a reading.
+	// Device has a resource number only in a reading. A confirmation names it only for a registration.
 	Device registry.GUID `cbor:"8,keyasint,omitzero"`
 	// Generation counts the device's registrations. It orders the entries of
 	// different terminals about one device, whichever arrives first.
@@ -110,6 +111,9 @@ type Record struct {
 
 	Request  Request           `cbor:"15,keyasint,omitzero"`
 	Counters registry.Counters `cbor:"16,keyasint,omitzero"`
+
+	// Removals names every log that has been cut so far, so the newest Cut is all that a reader needs.
+	Removals map[string]Removal `cbor:"17,keyasint,omitempty"`
 
 	// Payload is a reading's JSON. It has the highest key, so that it ends the
 	// canonical bytes and SQL can cut it out of them.
@@ -141,7 +145,7 @@ func Decode(body []byte) (Entry, error) {
 		return Entry{}, fmt.Errorf("not an entry: %w", err)
 	}
 	switch {
-	case e.Kind == Genesis || e.Kind > Forget:
+	case e.Kind == Genesis || e.Kind > Cut:
 		return Entry{}, fmt.Errorf("entry %s is of unknown kind %d", e.Ref, e.Kind)
 	case e.Kind.IsTransaction() && len(e.Parents) == 0:
 		return Entry{}, fmt.Errorf("transaction %s has no parents", e.Ref)

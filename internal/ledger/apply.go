@@ -29,18 +29,20 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 	}
 	for i := range b.Entries {
 		e := &b.Entries[i]
-		if e.Kind == journal.Confirm {
+		log.Bytes += uint64(len(e.Body))
+		switch {
+		case e.Kind == journal.Confirm:
 			s.confirm(e, now)
 			continue
-		}
-		if e.Kind.IsTransaction() {
+		case e.Kind == journal.Cut:
+			s.removals = e.Removals
+			continue
+		case e.Kind.IsTransaction():
 			s.insert(NewTransaction(*e, b.Signature), now)
 			log.Round = e.Round
 		}
 		s.devices.apply(s.config.Self, e)
-		if e.Origin == s.config.Self && e.Request != (journal.Request{}) {
-			s.requests.add(answer(e.Request, e.Position))
-		}
+		s.Remember(e)
 	}
 	log.Head = b.Head
 	s.logs[b.Origin] = log
@@ -48,8 +50,8 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 }
 
 func (s *State) check(e *journal.Entry) error {
-	if (e.Kind == journal.Confirm) != (e.Origin == s.config.Cloud) {
-		return fmt.Errorf("entry %s: the cloud writes confirmations, all of them and nothing else", e.Ref)
+	if (e.Kind == journal.Confirm || e.Kind == journal.Cut) != (e.Origin == s.config.Cloud) {
+		return fmt.Errorf("entry %s: the cloud writes confirmations and cuts, all of them and nothing else", e.Ref)
 	}
 	for _, parent := range e.Parents {
 		if err := s.checkLink(e, parent); err != nil {

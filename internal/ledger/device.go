@@ -62,7 +62,7 @@ func (d Device) after(e *journal.Entry) Device {
 		d.Retired, d.Forgotten, d.Online = true, e.Kind == journal.Forget, false
 	case journal.Offline, journal.Online:
 		d.Online = e.Kind == journal.Online
-	case journal.Genesis, journal.Register, journal.Confirm:
+	case journal.Genesis, journal.Register, journal.Confirm, journal.Cut:
 	}
 	d.Awaited = d.Awaited && !d.Online
 	return d

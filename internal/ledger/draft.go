@@ -34,6 +34,9 @@ type Write struct {
 
 	// Of a Confirm.
 	Subject journal.Link
+
+	// Of a Cut.
+	Removals map[string]journal.Removal
 }
 
 // Meter makes a device's next reading, as JSON, or nil if it has no more.
@@ -81,14 +84,8 @@ func (d *Draft) Add(w Write) (uint64, error) {
 		Ref:  journal.Ref{Origin: d.state.config.Self, Position: d.Previous.Position + uint64(len(d.Entries)) + 1},
 		Kind: w.Kind, Time: d.now.UnixMicro(), Request: w.Request,
 	}
-	if w.Kind == journal.Confirm {
-		// A confirmation that was reported as failed may have been committed after all.
-		if tx, _, held := d.state.Transaction(w.Subject.Ref); !held || tx.Confirmed() {
-			return d.Previous.Position, nil
-		}
-		r.Subject = w.Subject
-		d.Entries = append(d.Entries, journal.NewEntry(r))
-		return r.Position, nil
+	if w.Kind == journal.Confirm || w.Kind == journal.Cut {
+		return d.decree(r, w), nil
 	}
 
 	device, ok := d.devices[w.Device.Whole()]

@@ -24,6 +24,8 @@ type snapshot struct {
 	Pruned   []*Transaction      `cbor:"6,keyasint"`
 	Devices  []Device            `cbor:"7,keyasint"`
 	Requests []answered          `cbor:"8,keyasint"`
+
+	Removals map[string]journal.Removal `cbor:"9,keyasint,omitempty"`
 }
 
 type savedNode struct {
@@ -35,7 +37,7 @@ type savedNode struct {
 // frontier, not the length of the history.
 func (s *State) Snapshot() ([]byte, error) {
 	saved := snapshot{
-		Format: snapshotFormat, Origin: s.config.Self, Logs: s.logs, Counts: s.counts,
+		Format: snapshotFormat, Origin: s.config.Self, Logs: s.logs, Counts: s.counts, Removals: s.removals,
 		Pruned: s.pruned.transactions, Devices: slices.Collect(maps.Values(s.devices.byGUID)),
 	}
 	for _, n := range s.nodes {
@@ -49,8 +51,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	return cbor.Marshal(saved)
 }
 
-// Restore decodes a snapshot: this origin's own, or the cloud's if that has
-// none of this origin's entries, whose idempotency keys it would lack.
+// Restore decodes a snapshot of any origin. After another's, Remember this origin's entries.
 func Restore(config Config, data []byte) (*State, error) {
 	decoder, err := cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 	if err != nil {
@@ -60,13 +61,13 @@ func Restore(config Config, data []byte) (*State, error) {
 	if err := decoder.Unmarshal(data, &saved); err != nil {
 		return nil, fmt.Errorf("not a snapshot: %w", err)
 	}
-	if err := saved.check(config); err != nil {
+	if err := saved.check(); err != nil {
 		return nil, err
 	}
 
 	s := empty(config)
 	maps.Copy(s.logs, saved.Logs)
-	s.counts = saved.Counts
+	s.counts, s.removals = saved.Counts, saved.Removals
 	for _, n := range saved.Nodes {
 		tx := s.adopt(n.Transaction)
 		restored := s.graph.Restore(tx, tx.identity(), s.edges(&tx.Record), n.Standing)
@@ -81,18 +82,18 @@ func Restore(config Config, data []byte) (*State, error) {
 	for _, d := range saved.Devices {
 		s.devices.put(config.Self, d)
 	}
-	for _, a := range saved.Requests {
-		s.requests.add(a)
+	if saved.Origin == config.Self {
+		for _, a := range saved.Requests {
+			s.requests.add(a)
+		}
 	}
 	return s, nil
 }
 
-func (saved *snapshot) check(config Config) error {
+func (saved *snapshot) check() error {
 	switch {
 	case saved.Format != snapshotFormat:
 		return fmt.Errorf("the snapshot has format %d, and this version reads %d", saved.Format, snapshotFormat)
-	case saved.Origin != config.Self && (saved.Origin != config.Cloud || saved.Logs[config.Self].Head.Position != 0):
-		return fmt.Errorf("a snapshot of %s can't stand in for one of %s", saved.Origin, config.Self)
 	case slices.Contains(saved.Pruned, nil),
 		slices.ContainsFunc(saved.Nodes, func(n savedNode) bool { return n.Transaction == nil }),
 		slices.ContainsFunc(saved.Devices, func(d Device) bool { return d.Profile == nil }):

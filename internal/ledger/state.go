@@ -26,7 +26,9 @@ type node = dag.Node[*Transaction]
 type State struct {
 	config Config
 	logs   map[string]logState
-	graph  *dag.Graph[*Transaction]
+	// removals is the newest Cut's, and is never changed in place.
+	removals map[string]journal.Removal
+	graph    *dag.Graph[*Transaction]
 	// nodes holds every registration, and the readings that are not yet both confirmed and saturated.
 	nodes  map[journal.Ref]*node
 	pruned recent
@@ -44,6 +46,7 @@ type State struct {
 type logState struct {
 	Head  journal.Head `cbor:"1,keyasint"`
 	Round uint64       `cbor:"2,keyasint"`
+	Bytes uint64       `cbor:"3,keyasint"` // of all its entries, removed or not
 }
 
 // Counts divides all transactions that there have ever been by how far they have come.

@@ -34,3 +34,11 @@ func (w *window) add(a answered) {
 		w.order = w.order[1:]
 	}
 }
+
+// Remember puts an entry's idempotency key in the window, if it is this origin's.
+// Apply does so too; another origin's snapshot lacks these keys.
+func (s *State) Remember(e *journal.Entry) {
+	if e.Origin == s.config.Self && e.Request != (journal.Request{}) {
+		s.requests.add(answer(e.Request, e.Position))
+	}
+}

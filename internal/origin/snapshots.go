@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/pace"
 )
@@ -59,14 +60,15 @@ func (t *Term) snapshot(ctx context.Context) (entries uint64) {
 	defer cancel()
 	t.noteSnapshot(func(s *Snapshots) { s.Submitted++ })
 	var data []byte
+	var settled journal.Positions
 	var err error
 	t.Read(func(s *ledger.State) {
-		entries = s.Entries()
+		entries, settled = s.Entries(), s.Settled()
 		data, err = s.Snapshot()
 	})
 	now := time.Now()
 	if err == nil {
-		err = t.origin.Store.SaveSnapshot(ctx, t.Epoch, entries, data, now)
+		err = t.origin.Store.SaveSnapshot(ctx, t.Epoch, entries, settled, data, now)
 	}
 	if err != nil {
 		_, message := t.origin.Store.Explain(err)

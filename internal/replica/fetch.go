@@ -23,6 +23,16 @@ func (r *Replica) Fetch(ctx context.Context, floor journal.Positions) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	err := r.fetch(ctx, floor)
+	if errors.Is(err, store.ErrSwept) {
+		if err = r.leap(ctx, err); err == nil {
+			err = r.fetch(ctx, floor)
+		}
+	}
+	return err
+}
+
+func (r *Replica) fetch(ctx context.Context, floor journal.Positions) error {
 	f := fetcher{replica: r, pages: map[string][]journal.Group{}, waiting: map[string]bool{}}
 	for origin, position := range floor {
 		if err := f.reach(ctx, journal.Ref{Origin: origin, Position: position}); err != nil {

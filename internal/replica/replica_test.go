@@ -78,7 +78,7 @@ func (p *pod) register() journal.Batch {
 func (p *pod) snapshot() {
 	p.Read(func(s *ledger.State) {
 		data, err := s.Snapshot()
-		check(p.t, errors.Join(err, p.store.SaveSnapshot(p.t.Context(), p.epoch, s.Entries(), data, time.Now())))
+		check(p.t, errors.Join(err, p.store.SaveSnapshot(p.t.Context(), p.epoch, s.Entries(), s.Settled(), data, time.Now())))
 	})
 }
 
@@ -140,14 +140,18 @@ func TestADamagedSnapshotCostsNoData(t *testing.T) {
 			t.Errorf("%s has %s, want %s; from a snapshot: %v", origin, p.summary(), a.summary(), p.Restored())
 		}
 	}
-	damage := func(entries int) {
-		_, err := server.Admin.ExecContext(t.Context(), "UPDATE "+d.Name+".snapshot_chunks SET data = 'x' WHERE entries = ?", entries)
-		check(t, err)
-	}
 	restores("newcomer", true)
 	restores("a", true)
-	damage(2)
+	damageSnapshots(t, d, "a", "entries = 2")
 	restores("a", true)
-	damage(1)
+	damageSnapshots(t, d, "a", "TRUE")
+	restores("a", true) // from the cloud's
+	damageSnapshots(t, d, "cloud", "TRUE")
 	restores("a", false)
+}
+
+func damageSnapshots(t *testing.T, d services.Database, origin, where string) {
+	_, err := server.Admin.ExecContext(t.Context(), fmt.Sprintf(
+		"UPDATE %s.snapshot_chunks SET data = 'x' WHERE origin_id = (SELECT id FROM %[1]s.origins WHERE name = ?) AND %s", d.Name, where), origin)
+	check(t, err)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,9 +15,10 @@ import (
 // whole statement. The primary key on position is the second guard.
 const (
 	appendInto = `INSERT INTO entries
-		(epoch, origin_id, position, kind, time_us, tx_id, ledger_id, reading_of, payload_size, body, hash, signed_at, signature) VALUES `
-	fencedRow = `((SELECT epoch FROM origins WHERE id = ? AND epoch = ? LOCK IN SHARE MODE),?,?,?,?,?,?,?,?,?,?,?,?)`
-	laterRow  = `,(?,?,?,?,?,?,?,?,?,?,?,?,?)`
+		(epoch, origin_id, ledger_id, position, kind, time_us, tx_id, reading_of, payload_size,
+		 device_at, parent1_at, parent2_at, auto_confirm, lasting, body, hash, signed_at, signature) VALUES `
+	fencedRow = `((SELECT epoch FROM origins WHERE id = ? AND epoch = ? LOCK IN SHARE MODE),?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	laterRow  = `,(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 )
 
 // Append commits a batch to this origin's log. It returns nil if the batch is
@@ -24,26 +26,18 @@ const (
 // outcome is unknown, and the only way to learn it is to append the identical
 // batch again: reading back would miss a lost statement that commits later.
 func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) error {
-	args := append(make([]any, 0, 1+13*len(b.Entries)), l.self.ID)
+	args := append(make([]any, 0, 1+18*len(b.Entries)), l.self.ID)
 	head := b.Previous
 	for i := range b.Entries {
 		e := &b.Entries[i]
 		head = head.Next(e.ID)
-		var txID, readingOf, signature []byte
-		switch {
-		case e.Kind == journal.Confirm:
-			txID = e.Subject.ID[:]
-		case e.Kind.IsTransaction():
-			txID = e.ID[:]
-		}
-		if e.Kind == journal.Reading {
-			readingOf = e.Device[:]
-		}
+		var signature []byte
 		if head == b.Head {
 			signature = b.Signature
 		}
-		args = append(args, epoch, l.self.ID, e.Position, e.Kind, e.Time, txID, l.id, readingOf,
-			len(e.Payload), e.Body, bytes.Clone(head.Hash[:]), b.Head.Position, signature)
+		c := columnsOf(e)
+		args = append(args, epoch, l.self.ID, l.id, c.Position, uint64(c.Kind), c.TimeUS, c.TxID, c.ReadingOf, c.PayloadSize,
+			c.DeviceAt, c.Parent1At, c.Parent2At, c.AutoConfirm, c.Lasting, e.Body, bytes.Clone(head.Hash[:]), b.Head.Position, signature)
 	}
 	_, err := l.db.appends.ExecContext(ctx, appendInto+fencedRow+strings.Repeat(laterRow, len(b.Entries)-1), args...)
 	if n := errorNumber(err); n != errNullInColumn && n != errDuplicateKey {
@@ -61,12 +55,26 @@ func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) erro
 }
 
 // Groups returns the next page of an origin's log, after a position at which a
-// group ends. At the end of the log there are none.
+// group ends. At the end of the log there are none. If retention has taken what
+// comes next, the error is ErrSwept.
 func (l *Ledger) Groups(ctx context.Context, origin string, after uint64) ([]journal.Group, error) {
 	o, err := l.origin(ctx, origin)
 	if err != nil {
 		return nil, err
 	}
+	groups, err := l.page(ctx, o, after)
+	if _, gap := errors.AsType[*MismatchError](err); gap || err == nil && len(groups) == 0 {
+		if swept, err := l.Swept(ctx, origin); err != nil {
+			return nil, err
+		} else if swept > after {
+			return nil, fmt.Errorf("%w: the log of %s up to position %d", ErrSwept, origin, swept)
+		}
+	}
+	return groups, err
+}
+
+func (l *Ledger) page(ctx context.Context, o originRow, after uint64) ([]journal.Group, error) {
+	origin := o.Name
 	rows, err := l.logORM(ctx).Table("entries").Select("position, body, hash, signature").
 		Where("origin_id = ? AND position > ?", o.ID, after).Order("position").Limit(2 * journal.MaxGroup).Rows()
 	if err != nil {

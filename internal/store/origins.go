@@ -26,6 +26,7 @@ type originRow struct {
 	Pod       string
 	Address   string
 	Failovers []byte // JSON
+	Swept     uint64
 }
 
 func (originRow) TableName() string { return "origins" }
@@ -69,7 +70,8 @@ func (l *Ledger) Origins(ctx context.Context) ([]Origin, error) {
 	// MySQL finds a log's end in one step only if the origin is a constant. In a subquery it reads the whole log.
 	selects := make([]string, len(rows))
 	for i, row := range rows {
-		selects[i] = fmt.Sprintf("SELECT %d AS i, COALESCE(MAX(position), 0) AS position FROM entries WHERE origin_id = %d", i, row.ID)
+		selects[i] = fmt.Sprintf(`SELECT %d AS i, GREATEST(COALESCE(MAX(position), 0), COALESCE((SELECT swept FROM origins WHERE id = %[2]d), 0)) AS position
+			FROM entries WHERE origin_id = %[2]d`, i, row.ID)
 	}
 	var ends []struct{ I, Position uint64 }
 	if err := l.logORM(ctx).Raw(strings.Join(selects, " UNION ALL ")).Scan(&ends).Error; err != nil {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"gorm.io/gorm/clause"
+
+	"github.com/fusionsim/fusionsim/internal/journal"
 )
 
 const (
@@ -28,6 +30,8 @@ type Snapshot struct {
 	Chunks   int
 	Digest   []byte
 	TimeUS   int64 `gorm:"column:time_us"`
+	// Settled says how far each log is of no more use to whoever restores it.
+	Settled journal.Positions `gorm:"serializer:json"`
 }
 
 // Time is when the snapshot was saved.
@@ -46,9 +50,9 @@ func (chunkRow) TableName() string { return "snapshot_chunks" }
 // SaveSnapshot saves this origin's state. The chunks go first, and the row that
 // makes them count last. It needs no fence: whoever saves a fold of committed
 // entries saves a true one, and the epoch keeps two savers apart.
-func (l *Ledger) SaveSnapshot(ctx context.Context, epoch, entries uint64, data []byte, now time.Time) error {
+func (l *Ledger) SaveSnapshot(ctx context.Context, epoch, entries uint64, settled journal.Positions, data []byte, now time.Time) error {
 	digest := sha256.Sum256(data)
-	s := Snapshot{OriginID: l.self.ID, Entries: entries, Epoch: epoch, Digest: digest[:], TimeUS: now.UnixMicro()}
+	s := Snapshot{OriginID: l.self.ID, Entries: entries, Epoch: epoch, Digest: digest[:], TimeUS: now.UnixMicro(), Settled: settled}
 	replacing := func(columns ...string) clause.OnConflict { // what a failed try has left
 		return clause.OnConflict{DoUpdates: clause.AssignmentColumns(columns)}
 	}
@@ -59,7 +63,7 @@ func (l *Ledger) SaveSnapshot(ctx context.Context, epoch, entries uint64, data [
 		}
 		s.Chunks++
 	}
-	if err := l.orm(ctx).Clauses(replacing("chunks", "digest", "time_us")).Create(&s).Error; err != nil {
+	if err := l.orm(ctx).Clauses(replacing("chunks", "digest", "time_us", "settled")).Create(&s).Error; err != nil {
 		return err
 	}
 

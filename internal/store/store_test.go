@@ -220,7 +220,7 @@ func TestTwoSnapshotsAreKeptAndDamageIsFound(t *testing.T) {
 	l := join(t, database(t), "a")
 	data := func(entries uint64) []byte { return bytes.Repeat([]byte{byte(entries)}, chunkSize+10) }
 	for entries := range uint64(4) {
-		must(0, l.SaveSnapshot(t.Context(), 1, entries, data(entries), time.Now()))
+		must(0, l.SaveSnapshot(t.Context(), 1, entries, journal.Positions{}, data(entries), time.Now()))
 	}
 	kept := must(l.Snapshots(t.Context(), "a"))
 	var chunks int64

@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS origins (
   pod        VARBINARY(253) NOT NULL,
   address    VARBINARY(64) NOT NULL,
   failovers  BLOB NOT NULL,
+  swept      BIGINT UNSIGNED NOT NULL COMMENT 'retention has taken rows of the log up to this position',
   UNIQUE KEY by_name (ledger_id, name)
 ) ENGINE = InnoDB;
 
@@ -36,6 +37,11 @@ CREATE TABLE IF NOT EXISTS entries (
   ledger_id    INT UNSIGNED NOT NULL,
   reading_of   BINARY(18) NULL COMMENT 'the GUID, for a reading',
   payload_size INT UNSIGNED NOT NULL COMMENT 'the payload is the end of body',
+  device_at    SMALLINT UNSIGNED NOT NULL COMMENT 'where in body a transaction has its GUID, from 1',
+  parent1_at   SMALLINT UNSIGNED NOT NULL COMMENT 'likewise, the ID of a parent, or 0',
+  parent2_at   SMALLINT UNSIGNED NOT NULL,
+  auto_confirm BOOL NOT NULL,
+  lasting      BOOL NOT NULL COMMENT 'retention leaves it',
   body         MEDIUMBLOB NOT NULL,
   hash         BINARY(32) NOT NULL COMMENT 'of the chain up to here',
   signed_at    BIGINT UNSIGNED NOT NULL COMMENT 'the last position of the group',
@@ -52,6 +58,7 @@ CREATE TABLE IF NOT EXISTS snapshots (
   chunks    INT NOT NULL,
   digest    BINARY(32) NOT NULL,
   time_us   BIGINT NOT NULL,
+  settled   BLOB NOT NULL COMMENT 'JSON: how far each log is of no more use to it',
   PRIMARY KEY (origin_id, entries, epoch)
 ) ENGINE = InnoDB;
 
@@ -97,3 +104,46 @@ CREATE TABLE IF NOT EXISTS recordings (
   data      MEDIUMBLOB NOT NULL COMMENT 'JSON: columns and rows',
   PRIMARY KEY (ledger_id, digest)
 ) ENGINE = InnoDB;
+
+-- The cloud's copy of the registry, for device_sessions. Nothing else reads it.
+CREATE TABLE IF NOT EXISTS sessions (
+  ledger_id INT UNSIGNED NOT NULL,
+  guid      BINARY(18) NOT NULL,
+  epoch     BIGINT UNSIGNED NOT NULL COMMENT 'of the cloud, when it wrote the row',
+  data      MEDIUMTEXT CHARACTER SET utf8mb4 NOT NULL COMMENT 'JSON',
+  PRIMARY KEY (ledger_id, guid)
+) ENGINE = InnoDB;
+
+-- The two views are for people. Their text is converted, so that it compares with a literal of any client.
+CREATE OR REPLACE SQL SECURITY INVOKER VIEW ledger_transactions AS SELECT
+  CONVERT(l.namespace USING utf8mb4) AS namespace,
+  CONVERT(l.name USING utf8mb4) AS ledger,
+  CONVERT(o.name USING utf8mb4) AS terminal_id,
+  e.position,
+  CONVERT(LOWER(HEX(e.tx_id)) USING utf8mb4) AS tx_id,
+  CONVERT(IF(e.kind = 1, 'register', 'business') USING utf8mb4) AS tx_type,
+  CONVERT(CONCAT_WS('-', HEX(SUBSTRING(e.body, e.device_at, 6)), HEX(SUBSTRING(e.body, e.device_at + 6, 6)),
+    HEX(SUBSTRING(e.body, e.device_at + 12, 2)), HEX(SUBSTRING(e.body, e.device_at + 14, 4))) USING utf8mb4) AS device_id,
+  CONVERT(LOWER(HEX(SUBSTRING(e.body, e.parent1_at, 32))) USING utf8mb4) AS parent1_id,
+  CONVERT(LOWER(HEX(SUBSTRING(e.body, NULLIF(e.parent2_at, 0), 32))) USING utf8mb4) AS parent2_id,
+  CONVERT(RIGHT(e.body, NULLIF(e.payload_size, 0)) USING utf8mb4) AS payload,
+  CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time_us MICROSECOND AS created_at,
+  CAST('1970-01-01' AS DATETIME(6)) + INTERVAL IF(e.auto_confirm, e.time_us, c.time_us) MICROSECOND AS confirmed_at
+FROM ledgers AS l
+  JOIN origins AS o ON o.ledger_id = l.id
+  JOIN entries AS e ON e.origin_id = o.id AND e.kind IN (1, 2)
+  LEFT JOIN entries AS c FORCE INDEX (by_tx) ON c.tx_id = e.tx_id AND c.ledger_id = e.ledger_id AND c.kind = 3;
+
+CREATE OR REPLACE SQL SECURITY INVOKER VIEW device_sessions AS SELECT
+  CONVERT(l.namespace USING utf8mb4) AS namespace,
+  CONVERT(l.name USING utf8mb4) AS ledger,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.device_id')) AS device_id,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.device_name')) AS device_name,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.terminal_id')) AS terminal_id,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.type')) AS type,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.identity_info')) AS identity_info,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.other_info')) AS other_info,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.sign_pubkey')) AS sign_pubkey,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.register_tx')) AS register_tx,
+  JSON_UNQUOTE(JSON_EXTRACT(s.data, '$.state')) AS state
+FROM ledgers AS l JOIN sessions AS s ON s.ledger_id = l.id;

@@ -1,0 +1,37 @@
+package journal
+
+import "github.com/fusionsim/fusionsim/internal/registry"
+
+// Removal says how much of a log retention has taken. The cloud records it in a
+// Cut before any row goes, so that the gap can't be taken for tampering.
+type Removal struct {
+	// Head ends a group. Of the entries up to it, only the lasting ones are left.
+	Head Head `cbor:"1,keyasint"`
+	// Kept is a chain of its own through those lasting entries. Its position counts them.
+	Kept Head `cbor:"2,keyasint"`
+	// Bytes is the size of all the entries that have gone.
+	Bytes uint64 `cbor:"3,keyasint"`
+}
+
+// Past returns the removal once it has passed the log's next entry.
+func (r Removal) Past(e *Entry) Removal {
+	if r.Head = r.Head.Next(e.ID); e.Lasting() {
+		r.Kept = r.Kept.Next(e.ID)
+	} else {
+		r.Bytes += uint64(len(e.Body))
+	}
+	return r
+}
+
+// Lasting reports whether retention leaves the entry: it keeps all that says
+// which devices there have been, and takes what they did.
+func (r *Record) Lasting() bool {
+	switch r.Kind {
+	case Register, Update, Retire, Forget:
+		return true
+	case Confirm:
+		return r.Device != registry.GUID{}
+	default:
+		return false
+	}
+}
