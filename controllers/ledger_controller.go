@@ -81,7 +81,9 @@ func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledge
 	status.Terminals = int64(len(terminals))
 	cloud.record(&status.Cloud)
 	if active := cloud.active(); active != nil {
-		if counters := countersOf(active); !equality.Semantic.DeepEqual(counters, status.LedgerCounters) && r.mayCount(ledger) {
+		counters := countersOf(active)
+		counters.Cache = r.cacheStatus(ctx, ledger)
+		if !equality.Semantic.DeepEqual(counters, status.LedgerCounters) && r.mayCount(ledger) {
 			status.LedgerCounters = counters
 		}
 	}

@@ -1,7 +1,6 @@
 package v1alpha1
 
 import (
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -145,81 +144,6 @@ type SnapshotSpec struct {
 	Interval metav1.Duration `json:"interval,omitzero"`
 }
 
-// CacheMode says which caches a read tries.
-// +kubebuilder:validation:Enum=TwoLevel;Redis;None
-type CacheMode string
-
-// The cache modes.
-const (
-	CacheTwoLevel CacheMode = "TwoLevel"
-	CacheRedis    CacheMode = "Redis"
-	CacheNone     CacheMode = "None"
-)
-
-// CacheSpec sets the caches.
-type CacheSpec struct {
-	// Mode is TwoLevel for the pod's memory and then Redis, Redis for Redis alone, or None.
-	// +kubebuilder:default=TwoLevel
-	// +optional
-	Mode CacheMode `json:"mode,omitempty"`
-
-	// MaxStaleness is how long a background change, such as a confirmation, may take to show.
-	// +kubebuilder:default="1s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('10ms') && duration(self) <= duration('1h')",message="must be a duration from 10ms to 1h, such as 1s"
-	// +optional
-	MaxStaleness metav1.Duration `json:"maxStaleness,omitzero"`
-
-	// Memory bounds each pod's own cache. A change rolls the pods.
-	// +kubebuilder:default="64Mi"
-	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && !quantity(string(self)).isLessThan(quantity('1Mi')) && !quantity(string(self)).isGreaterThan(quantity('64Gi'))",message="must be a quantity from 1Mi to 64Gi"
-	// +optional
-	Memory resource.Quantity `json:"memory,omitzero"`
-
-	// TTL is how long each view lives when nothing changes it.
-	// +kubebuilder:default={}
-	// +optional
-	TTL CacheTTL `json:"ttl,omitzero"`
-}
-
-// CacheTTL holds the lifetime of each view.
-type CacheTTL struct {
-	// Health is for /api/health.
-	// +kubebuilder:default="15s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 15s"
-	// +optional
-	Health metav1.Duration `json:"health,omitzero"`
-
-	// Topology is for /api/topology.
-	// +kubebuilder:default="30s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
-	// +optional
-	Topology metav1.Duration `json:"topology,omitzero"`
-
-	// CloudLedger is for /api/cloud/ledger.
-	// +kubebuilder:default="30s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
-	// +optional
-	CloudLedger metav1.Duration `json:"cloudLedger,omitzero"`
-
-	// FusionList is for /api/fusions.
-	// +kubebuilder:default="60s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 60s"
-	// +optional
-	FusionList metav1.Duration `json:"fusionList,omitzero"`
-
-	// FusionLedger is for /api/fusions/{terminal}/ledger.
-	// +kubebuilder:default="30s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
-	// +optional
-	FusionLedger metav1.Duration `json:"fusionLedger,omitzero"`
-
-	// DeviceList is for /api/devices.
-	// +kubebuilder:default="30s"
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('100ms') && duration(self) <= duration('24h')",message="must be a duration from 100ms to 24h, such as 30s"
-	// +optional
-	DeviceList metav1.Duration `json:"deviceList,omitzero"`
-}
-
 // AnonymousAccess is what a request without the token may do.
 // +kubebuilder:validation:Enum=None;Read;ReadWrite
 type AnonymousAccess string
@@ -288,6 +212,10 @@ type LedgerCounters struct {
 	// LastSnapshotTime is when the cloud last saved a snapshot.
 	// +optional
 	LastSnapshotTime *metav1.Time `json:"lastSnapshotTime,omitempty"`
+
+	// Cache is where reads were answered, and what the pods asked of Redis and MySQL.
+	// +optional
+	Cache CacheStatus `json:"cache,omitzero"`
 }
 
 // LedgerList is a list of Ledgers.

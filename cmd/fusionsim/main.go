@@ -29,6 +29,7 @@ func run() error {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		idleCommand(),
 		operatorCommand(),
 		serveCommand(),
 		signalCommand(),

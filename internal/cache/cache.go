@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -75,6 +76,8 @@ type Cache struct {
 	shared   *shared
 	horizon  *horizon
 	loads    singleflight.Group
+
+	loaded, evicted atomic.Uint64
 }
 
 // New returns a cache. It works at once, and uses Redis while Run runs.
@@ -84,6 +87,11 @@ func New(config Config) *Cache {
 	c.memory = otter.Must(&otter.Options[string, *Value]{
 		MaximumWeight: config.MemoryBytes,
 		Weigher:       func(key string, v *Value) uint32 { return uint32(len(key) + len(v.Body) + 512) },
+		OnAtomicDeletion: func(e otter.DeletionEvent[string, *Value]) {
+			if e.WasEvicted() {
+				c.evicted.Add(1)
+			}
+		},
 	})
 	return c
 }
@@ -180,6 +188,7 @@ func (c *Cache) loadAlone(ctx context.Context, r *Request) (*Value, Level, error
 
 func (c *Cache) load(ctx context.Context, r *Request, floor journal.Positions) (*Value, error) {
 	began := time.Now()
+	c.loaded.Add(1)
 	v, err := r.Load(ctx, floor)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,8 @@ func (s *shared) listen(ctx context.Context) error {
 	defer cancel()
 	pinging.Go(func() {
 		defer subscription.Close()
-		for pace.Sleep(ctx, pingInterval) && subscription.Ping(ctx) == nil { //nolint:revive // the condition is the work
+		for pace.Sleep(ctx, pingInterval) && subscription.Ping(ctx) == nil {
+			s.calls.Add(1)
 		}
 	})
 	for {

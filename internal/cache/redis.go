@@ -28,6 +28,7 @@ type shared struct {
 	log     *slog.Logger
 	health  atomic.Pointer[control.Check]
 	outbox  outbox
+	calls   atomic.Uint64
 }
 
 func newShared(config Config, h *horizon) *shared {
@@ -77,6 +78,7 @@ func (s *shared) call(ctx context.Context, command func(context.Context) error) 
 	if !s.up() {
 		return
 	}
+	s.calls.Add(1)
 	if err := command(context.WithoutCancel(ctx)); err != nil && !errors.Is(err, redis.Nil) {
 		s.note(err)
 	}

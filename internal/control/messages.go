@@ -38,6 +38,8 @@ type Status struct {
 	Cache   Check  `json:"cache"`
 	Broker  *Check `json:"broker,omitempty"` // only from an active with MQTT
 
+	Traffic Traffic `json:"traffic"`
+
 	// The rest comes only from an active, and is the ledger as it has read it.
 	Transactions uint64     `json:"transactions"`
 	Confirmed    uint64     `json:"confirmed"` // pruned ones included

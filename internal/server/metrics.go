@@ -8,21 +8,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/mqtt"
 )
 
 type metrics struct {
+	reads
+
 	registry *prometheus.Registry
-	reads    map[cache.Level]prometheus.Counter
 	messages map[mqtt.Result]prometheus.Counter
 	renewals map[string]prometheus.Counter
 }
 
 func newMetrics(s *server) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), trafficCollector(s.traffic))
 	factory := promauto.With(registry)
 	gauge := func(name, help string, read func(control.Status) float64) {
 		factory.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "fusionsim", Name: name, Help: help}, func() float64 { return read(s.status()) })
@@ -36,7 +36,6 @@ func newMetrics(s *server) *metrics {
 
 	return &metrics{
 		registry: registry,
-		reads:    counters(factory, "reads_total", "Reads, by where the answer came from.", "level", cache.FromMemory, cache.FromRedis, cache.FromSource),
 		messages: counters(factory, "mqtt_messages_total", "MQTT messages, by what became of them.", "result", mqtt.Recorded, mqtt.Duplicate, mqtt.Invalid),
 		renewals: counters(factory, "device_lease_renewals_total", "Renewals of Devices' Leases.", "result", "ok", "failed"),
 	}
@@ -55,8 +54,6 @@ func counters[V ~string](factory promauto.Factory, name, help, label string, val
 func (m *metrics) handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
-
-func (m *metrics) answered(level cache.Level) { m.reads[level].Inc() }
 
 func (m *metrics) message(result mqtt.Result) { m.messages[result].Inc() }
 

@@ -14,6 +14,7 @@ func (s *server) status() control.Status {
 		PublicKey: base64.StdEncoding.EncodeToString(s.config.Key.Public().(ed25519.PublicKey)),
 		Storage:   *s.joining.Load(),
 		Cache:     control.Check{Reason: control.ReasonStarting, Message: "waiting for the Ledger's settings"},
+		Traffic:   s.traffic(),
 	}
 	if c := s.cache.Load(); c != nil {
 		status.Cache = c.Health()

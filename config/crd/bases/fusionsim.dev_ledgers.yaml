@@ -1469,6 +1469,102 @@ spec:
               observedGeneration: -1
             description: LedgerStatus is the ledger as its cloud has read it.
             properties:
+              cache:
+                description: Cache is where reads were answered, and what the pods
+                  asked of Redis and MySQL.
+                properties:
+                  evictions:
+                    description: Evictions is the number of values that memory had
+                      no room for.
+                    format: int64
+                    type: integer
+                  loads:
+                    description: Loads is the number of values asked of an active
+                      pod, background refreshes included.
+                    format: int64
+                    type: integer
+                  memory:
+                    description: Memory is the reads that a pod's own memory answered.
+                    properties:
+                      ratio:
+                        description: Ratio is their share of all reads, from 0 to
+                          1.
+                        type: number
+                      reads:
+                        description: Reads is the number that it answered.
+                        format: int64
+                        type: integer
+                    required:
+                    - ratio
+                    - reads
+                    type: object
+                  mysqlCalls:
+                    description: MySQLCalls is the number of statements sent to MySQL,
+                      writes included.
+                    format: int64
+                    type: integer
+                  mysqlConnections:
+                    description: MySQLConnections is the number of open connections
+                      to MySQL.
+                    format: int64
+                    type: integer
+                  pods:
+                    description: Pods is the number of pods that the figures come
+                      from.
+                    format: int64
+                    type: integer
+                  redis:
+                    description: Redis is the reads that Redis answered.
+                    properties:
+                      ratio:
+                        description: Ratio is their share of all reads, from 0 to
+                          1.
+                        type: number
+                      reads:
+                        description: Reads is the number that it answered.
+                        format: int64
+                        type: integer
+                    required:
+                    - ratio
+                    - reads
+                    type: object
+                  redisCalls:
+                    description: RedisCalls is the number of commands sent to Redis.
+                    format: int64
+                    type: integer
+                  redisConnections:
+                    description: RedisConnections is the number of open connections
+                      to Redis.
+                    format: int64
+                    type: integer
+                  source:
+                    description: Source is the reads that waited for an active pod
+                      or MySQL.
+                    properties:
+                      ratio:
+                        description: Ratio is their share of all reads, from 0 to
+                          1.
+                        type: number
+                      reads:
+                        description: Reads is the number that it answered.
+                        format: int64
+                        type: integer
+                    required:
+                    - ratio
+                    - reads
+                    type: object
+                required:
+                - evictions
+                - loads
+                - memory
+                - mysqlCalls
+                - mysqlConnections
+                - pods
+                - redis
+                - redisCalls
+                - redisConnections
+                - source
+                type: object
               cloud:
                 description: Cloud is the state of the cloud's pods.
                 properties:

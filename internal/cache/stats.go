@@ -1,0 +1,16 @@
+package cache
+
+// Stats is what a cache has done since it was made, and what it holds.
+type Stats struct {
+	Loads, Evictions, RedisCalls uint64
+	Bytes                        uint64
+	RedisConnections             int
+}
+
+// Stats returns the cache's figures.
+func (c *Cache) Stats() Stats {
+	return Stats{
+		Loads: c.loaded.Load(), Evictions: c.evicted.Load(), Bytes: c.memory.WeightedSize(),
+		RedisCalls: c.shared.calls.Load(), RedisConnections: int(c.shared.client.PoolStats().TotalConns),
+	}
+}
