@@ -3,6 +3,11 @@
 // clock or randomness of its own.
 package dag
 
+import (
+	"slices"
+	"time"
+)
+
 // Thresholds are the weights at which transactions can be confirmed.
 type Thresholds struct {
 	Register int
@@ -17,31 +22,45 @@ func (t Thresholds) Saturation() int { return max(t.Register, t.Business, 2) }
 type Node[T any] struct {
 	Value T
 
+	weight int
+	visit  uint64
+	// approves holds the parents and the anchor, and children those whose parent
+	// this is. A saturated node has neither and is no node's parent, so nothing
+	// in the graph keeps a pruned reading in memory.
+	approves, children []*Node[T]
+
 	identity bool // a registration or genesis, not a reading
-	weight   int
-	// approves holds the parents and the anchor. It is dropped at saturation,
-	// so that a live node never keeps a pruned past in memory.
-	approves []*Node[T]
-	visit    uint64
-	slot     [2]int // in each tip set: 1 + its index, or 0
+	favoured bool
+	exposed  bool // it has a saturated parent, or none at all
+	tip      [scopes]bool
+	slot     [scopes]int32 // in its bucket of the frontier: 1 + its index, or 0
+
+	serial  uint64 // counts arrivals
+	arrived time.Time
 }
 
 // Weight is 1 plus the number of distinct descendants, up to saturation.
 func (n *Node[T]) Weight() int { return n.weight }
 
-// Graph is a DAG of transactions. It holds only the tips: its owner keeps the
-// nodes, and prunes a saturated one by letting go of it.
+// Graph is a DAG of transactions. It holds the tips and what is not yet
+// saturated. Its owner prunes a saturated reading by letting go of it.
 type Graph[T any] struct {
 	thresholds Thresholds
-	tips       [2]tipSet[T]
-	visit      uint64
-	stack      []*Node[T]
+	saturation int
+	tips       [scopes]tipSet[T]
+	frontier   [scopes]frontier[T]
+	serial     uint64
+	reached    []*Node[T]
 	growth     Growth[T]
 }
 
 // New returns an empty graph.
 func New[T any](t Thresholds) *Graph[T] {
-	return &Graph[T]{thresholds: t, tips: [2]tipSet[T]{{which: allTips}, {which: identityTips}}}
+	g := &Graph[T]{thresholds: t, saturation: t.Saturation()}
+	for in := range scopes {
+		g.frontier[in] = make(frontier[T], g.saturation+1)
+	}
+	return g
 }
 
 // Growth is what an insert did to weights. It is valid until the next insert.
@@ -50,35 +69,45 @@ type Growth[T any] struct {
 	Saturated []*Node[T] // just reached saturation
 }
 
-// Edges are what a transaction approves. A pruned parent is left out: it is
-// saturated, and so is all that lies behind it.
+// Edges are what a transaction approves.
 type Edges[T any] struct {
+	// Parents has nil for a pruned one: it is saturated, and so is all that lies behind it.
 	Parents []*Node[T]
 	// Anchor is a reading's registration. It gains weight, but stays a tip if it was one.
 	Anchor *Node[T]
 }
 
-// Insert adds a transaction, as a tip. An identity is a registration or genesis.
-func (g *Graph[T]) Insert(value T, identity bool, edges Edges[T]) (*Node[T], Growth[T]) {
-	n := &Node[T]{Value: value, identity: identity}
-	n.link(edges)
-	for _, parent := range edges.Parents {
-		g.tips[allTips].remove(parent)
-		if identity {
-			g.tips[identityTips].remove(parent)
+// Insert adds a transaction that arrives now, as a tip. An identity is a registration or genesis.
+func (g *Graph[T]) Insert(value T, identity bool, edges Edges[T], now time.Time) (*Node[T], Growth[T]) {
+	g.serial++
+	n := &Node[T]{Value: value, identity: identity, serial: g.serial, arrived: now}
+	g.link(n, edges)
+	for in := range n.scopes() {
+		for _, parent := range edges.Parents {
+			if parent != nil && parent.tip[in] {
+				g.unfile(parent)
+				g.tips[in].remove(parent)
+				parent.tip[in] = false
+				g.file(parent)
+			}
 		}
-	}
-	g.tips[allTips].add(n)
-	if identity {
-		g.tips[identityTips].add(n)
+		g.addTip(n, in)
 	}
 	g.propagate(n)
 	return n, g.growth
 }
 
-func (n *Node[T]) link(edges Edges[T]) {
-	n.approves = append(make([]*Node[T], 0, len(edges.Parents)+1), edges.Parents...)
-	if edges.Anchor != nil {
+func (g *Graph[T]) link(n *Node[T], edges Edges[T]) {
+	n.approves = make([]*Node[T], 0, len(edges.Parents)+1)
+	n.exposed = len(edges.Parents) == 0
+	for _, parent := range edges.Parents {
+		if parent == nil || g.Saturated(parent) {
+			n.exposed = true
+		} else if !slices.Contains(n.approves, parent) {
+			n.approves, parent.children = append(n.approves, parent), append(parent.children, n)
+		}
+	}
+	if edges.Anchor != nil && !g.Saturated(edges.Anchor) {
 		n.approves = append(n.approves, edges.Anchor)
 	}
 }
@@ -87,28 +116,46 @@ func (n *Node[T]) link(edges Edges[T]) {
 // saturated node is saturated, so the walk stops at those, and no node is
 // visited more than Saturation times in its life.
 func (g *Graph[T]) propagate(from *Node[T]) {
-	g.visit++
+	clear(g.growth.Ripe)
+	clear(g.growth.Saturated)
 	g.growth = Growth[T]{Ripe: g.growth.Ripe[:0], Saturated: g.growth.Saturated[:0]}
-	saturation := g.thresholds.Saturation()
-	g.stack = append(g.stack[:0], from)
-	for len(g.stack) > 0 {
-		n := g.stack[len(g.stack)-1]
-		g.stack = g.stack[:len(g.stack)-1]
+	reached := append(g.reached[:0], from)
+	for i := 0; i < len(reached); i++ {
+		n := reached[i]
 		for _, a := range n.approves {
-			if a.visit != g.visit && a.weight < saturation {
-				a.visit = g.visit
-				g.stack = append(g.stack, a)
+			if a.visit != from.serial && !g.Saturated(a) {
+				a.visit = from.serial
+				reached = append(reached, a)
 			}
 		}
+		g.unfile(n)
 		n.weight++
+		g.file(n)
 		if n.weight == g.threshold(n) {
 			g.growth.Ripe = append(g.growth.Ripe, n)
 		}
-		if n.weight == saturation {
-			n.approves = nil
+		if n.weight == g.saturation {
 			g.growth.Saturated = append(g.growth.Saturated, n)
 		}
 	}
+	clear(reached)
+	g.reached = reached
+	for _, n := range g.growth.Saturated {
+		g.detach(n)
+	}
+}
+
+// detach cuts a node that has saturated out of the graph. Walks now begin at its children.
+func (g *Graph[T]) detach(n *Node[T]) {
+	for _, child := range n.children {
+		child.approves = slices.DeleteFunc(child.approves, func(a *Node[T]) bool { return a == n })
+		if !child.exposed {
+			g.unfile(child)
+			child.exposed = true
+			g.file(child)
+		}
+	}
+	n.approves, n.children = nil, nil
 }
 
 func (g *Graph[T]) threshold(n *Node[T]) int {
@@ -122,31 +169,4 @@ func (g *Graph[T]) threshold(n *Node[T]) int {
 func (g *Graph[T]) Ripe(n *Node[T]) bool { return n.weight >= g.threshold(n) }
 
 // Saturated reports whether the node's weight can grow no more.
-func (g *Graph[T]) Saturated(n *Node[T]) bool { return n.weight >= g.thresholds.Saturation() }
-
-// Standing is a node's place in the graph, apart from its edges.
-type Standing struct {
-	Weight      int  `cbor:"1,keyasint"`
-	Tip         bool `cbor:"2,keyasint,omitempty"`
-	IdentityTip bool `cbor:"3,keyasint,omitempty"`
-}
-
-// Standing returns what Restore needs.
-func (n *Node[T]) Standing() Standing {
-	return Standing{Weight: n.weight, Tip: n.slot[allTips] != 0, IdentityTip: n.slot[identityTips] != 0}
-}
-
-// Restore adds a node as it once stood, and changes no other. Restore parents before their children.
-func (g *Graph[T]) Restore(value T, identity bool, edges Edges[T], s Standing) *Node[T] {
-	n := &Node[T]{Value: value, identity: identity, weight: s.Weight}
-	if !g.Saturated(n) {
-		n.link(edges)
-	}
-	if s.Tip {
-		g.tips[allTips].add(n)
-	}
-	if s.IdentityTip {
-		g.tips[identityTips].add(n)
-	}
-	return n
-}
+func (g *Graph[T]) Saturated(n *Node[T]) bool { return n.weight >= g.saturation }

@@ -3,6 +3,7 @@ package dag
 import (
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -29,7 +30,7 @@ func TestWeightsAndTipsMatchBruteForce(t *testing.T) {
 					mine[a] = true
 				}
 			}
-			n, growth := g.Insert(i, rapid.Bool().Draw(t, "identity"), edges)
+			n, growth := g.Insert(i, rapid.Bool().Draw(t, "identity"), edges, time.Time{})
 			nodes, ancestors = append(nodes, n), append(ancestors, mine)
 			for _, r := range growth.Ripe {
 				ripe[r.Value]++
@@ -60,11 +61,13 @@ func TestSelectionIsUniformOverDistinctTips(t *testing.T) {
 	const tips, draws = 5, 50_000
 	g, random := New[int](Thresholds{Register: 30, Business: 5}), rand.New(rand.NewPCG(1, 1))
 	for i := range tips {
-		g.Insert(i, false, Edges[int]{})
+		g.Insert(i, false, Edges[int]{}, time.Time{})
 	}
+	s := g.Selector(Rule{}, random)
+	s.Begin(time.Time{})
 	pairs := map[[2]int]int{}
 	for range draws {
-		first, second := g.Select(false, random)
+		first, second := s.Select(false)
 		pairs[[2]int{first.Value, second.Value}]++
 	}
 	for pair, n := range pairs {

@@ -1,51 +1,54 @@
 package dag
 
-import "math/rand/v2"
-
-// Registrations have a tip set of their own, so that identities form a sub-DAG
-// that never leads through a reading, and that pruning never touches.
-const (
-	allTips      = 0 // approved by nothing
-	identityTips = 1 // identities that no registration approves
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
 )
 
-// tipSet adds, removes and draws in constant time.
-type tipSet[T any] struct {
-	which int
-	nodes []*Node[T]
+// scope is a part of the graph with tips of its own. Registrations select
+// among identities alone, so that those form a sub-DAG that never leads
+// through a reading, and that pruning never touches.
+type scope int
+
+const (
+	everything scope = iota // its tips are approved by nothing
+	identities              // its tips are approved by no registration
+	scopes
+)
+
+// scopes is the end of the range of scopes that the node is in.
+func (n *Node[T]) scopes() scope {
+	if n.identity {
+		return identities + 1
+	}
+	return everything + 1
 }
 
-func (s *tipSet[T]) add(n *Node[T]) {
-	s.nodes = append(s.nodes, n)
-	n.slot[s.which] = len(s.nodes)
+// tipSet is in the order of arrival, so the overdue tips are a prefix, whatever
+// counts as overdue at the moment. A removal moves the later tips down, which
+// takes microseconds even for a full backlog.
+type tipSet[T any] []*Node[T]
+
+func (s tipSet[T]) index(n *Node[T]) int {
+	i, _ := slices.BinarySearchFunc(s, n.serial, func(tip *Node[T], serial uint64) int { return cmp.Compare(tip.serial, serial) })
+	return i
 }
 
 func (s *tipSet[T]) remove(n *Node[T]) {
-	slot := n.slot[s.which]
-	if slot == 0 {
-		return
-	}
-	end := len(s.nodes) - 1
-	last := s.nodes[end]
-	s.nodes[slot-1], last.slot[s.which] = last, slot
-	s.nodes[end], n.slot[s.which] = nil, 0
-	s.nodes = s.nodes[:end]
+	i := s.index(n)
+	*s = slices.Delete(*s, i, i+1)
+}
+
+// arrivedBy counts the tips that had arrived by t.
+func (s tipSet[T]) arrivedBy(t time.Time) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].arrived.After(t) })
+}
+
+func (g *Graph[T]) addTip(n *Node[T], in scope) {
+	g.tips[in], n.tip[in] = append(g.tips[in], n), true
 }
 
 // Tips counts the transactions that nothing approves.
-func (g *Graph[T]) Tips() int { return len(g.tips[allTips].nodes) }
-
-// Select draws two distinct tips, uniformly, for a new transaction to approve.
-// If there is only one, second is nil. The graph must not be empty.
-func (g *Graph[T]) Select(identity bool, random *rand.Rand) (first, second *Node[T]) {
-	tips := g.tips[allTips].nodes
-	if identity {
-		tips = g.tips[identityTips].nodes
-	}
-	if len(tips) == 1 {
-		return tips[0], nil
-	}
-	i := random.IntN(len(tips))
-	j := (i + 1 + random.IntN(len(tips)-1)) % len(tips)
-	return tips[i], tips[j]
-}
+func (g *Graph[T]) Tips() int { return len(g.tips[everything]) }

@@ -14,8 +14,8 @@ type MissingError struct{ Ref journal.Ref }
 func (e *MissingError) Error() string { return fmt.Sprintf("entry %s has not arrived", e.Ref) }
 
 // Apply folds a batch into the state, whole or not at all. Nothing else changes
-// the state. A batch names only what was committed before it was made, so
-// waiting for what it misses can't deadlock.
+// the state. Of other logs, a batch names only what was committed before it was
+// made, so waiting for what it misses can't deadlock.
 func (s *State) Apply(b journal.Batch, now time.Time) error {
 	log := s.logs[b.Origin]
 	if b.Previous != log.Head {
@@ -23,7 +23,7 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 			b.Origin, b.Previous.Position, log.Head.Position)
 	}
 	for i := range b.Entries {
-		if err := s.check(&b.Entries[i]); err != nil {
+		if err := s.check(&b.Entries[i], b.Entries[:i]); err != nil {
 			return err
 		}
 	}
@@ -49,11 +49,17 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 	return nil
 }
 
-func (s *State) check(e *journal.Entry) error {
+// check is given the entries that precede e in its batch: a parent may be among them.
+func (s *State) check(e *journal.Entry, earlier []journal.Entry) error {
 	if (e.Kind == journal.Confirm || e.Kind == journal.Cut) != (e.Origin == s.config.Cloud) {
 		return fmt.Errorf("entry %s: the cloud writes confirmations and cuts, all of them and nothing else", e.Ref)
 	}
 	for _, parent := range e.Parents {
+		if back := e.Position - parent.Position; back >= 1 && back <= uint64(len(earlier)) {
+			if p := &earlier[len(earlier)-int(back)]; p.Kind.IsTransaction() && p.Link() == parent {
+				continue
+			}
+		}
 		if err := s.checkLink(e, parent); err != nil {
 			return err
 		}
@@ -80,15 +86,13 @@ func (s *State) checkLink(e *journal.Entry, to journal.Link) error {
 func (s *State) edges(r *journal.Record) dag.Edges[*Transaction] {
 	edges := dag.Edges[*Transaction]{Anchor: s.nodes[r.Subject.Ref]}
 	for _, parent := range r.Parents {
-		if n, ok := s.nodes[parent.Ref]; ok {
-			edges.Parents = append(edges.Parents, n)
-		}
+		edges.Parents = append(edges.Parents, s.nodes[parent.Ref])
 	}
 	return edges
 }
 
 func (s *State) insert(tx *Transaction, now time.Time) {
-	n, growth := s.graph.Insert(tx, tx.identity(), s.edges(&tx.Record))
+	n, growth := s.graph.Insert(tx, tx.identity(), s.edges(&tx.Record), now)
 	s.hold(n)
 	if tx.Confirmed() {
 		s.counts.Registered++
@@ -107,6 +111,7 @@ func (s *State) hold(n *node) {
 	s.nodes[n.Value.Record.Ref] = n
 	if n.Value.Record.Kind == journal.Register && !n.Value.Confirmed() {
 		s.unconfirmed[n] = true
+		s.graph.Favour(n, true)
 	}
 }
 
@@ -130,6 +135,7 @@ func (s *State) confirm(e *journal.Entry, now time.Time) {
 	}
 	if tx.identity() {
 		delete(s.unconfirmed, n)
+		s.graph.Favour(n, false)
 		s.counts.Registered++
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/registry"
@@ -48,10 +49,10 @@ type Keys func(registry.GUID, *registry.Profile) ed25519.PrivateKey
 // Draft is the next group of this origin's log, in the making. It doesn't
 // change the state, which must stay as it is while the draft grows.
 type Draft struct {
-	state  *State
-	now    time.Time
-	random *rand.Rand
-	keys   Keys
+	state    *State
+	now      time.Time
+	selector *dag.Selector[*Transaction]
+	keys     Keys
 
 	Previous journal.Head
 	Entries  []journal.Entry
@@ -62,11 +63,13 @@ type Draft struct {
 	requests map[[16]byte]answered
 }
 
-// Draft begins a group.
-func (s *State) Draft(now time.Time, random *rand.Rand, keys Keys) *Draft {
+// Draft begins a group, whose transactions select their parents by the rule.
+func (s *State) Draft(now time.Time, random *rand.Rand, keys Keys, rule dag.Rule) *Draft {
+	selector := s.graph.Selector(rule, random)
+	selector.Begin(now)
 	log := s.logs[s.config.Self]
 	return &Draft{
-		state: s, now: now, random: random, keys: keys,
+		state: s, now: now, selector: selector, keys: keys,
 		Previous: log.Head, round: log.Round,
 		devices: map[registry.GUID]Device{}, requests: map[[16]byte]answered{},
 	}
@@ -102,12 +105,13 @@ func (d *Draft) Add(w Write) (uint64, error) {
 	if err := d.describe(&r, device, w); err != nil {
 		return 0, err
 	}
-	if w.Kind.IsTransaction() {
-		d.round++
-		r.Round, r.Parents = d.round, d.parents(w.Kind == journal.Register)
-	}
 
-	e := journal.NewEntry(r)
+	var e journal.Entry
+	if w.Kind.IsTransaction() {
+		e = d.transaction(r)
+	} else {
+		e = journal.NewEntry(r)
+	}
 	d.Entries = append(d.Entries, e)
 	d.devices[w.Device.Whole()] = device.after(&e)
 	if w.Request != (journal.Request{}) {
@@ -127,14 +131,30 @@ func repeated(among map[[16]byte]answered, r journal.Request) (uint64, error) {
 	return earlier.Position, nil
 }
 
-// parents selects two parents. When there is a single tip, the other parent is
-// one of that tip's own, which adds no weight and blocks no write.
-func (d *Draft) parents(identity bool) []journal.Link {
-	first, second := d.state.graph.Select(identity, d.random)
-	links := []journal.Link{first.Value.Link()}
+// transaction makes a record the group's next transaction, with two parents.
+// When only one tip is found, the other parent is one of that tip's own, which
+// adds no weight and blocks no write.
+func (d *Draft) transaction(r journal.Record) journal.Entry {
+	identity := r.Kind == journal.Register
+	first, second := d.selector.Select(identity)
+	d.round++
+	r.Round, r.Parents = d.round, []journal.Link{first.Value.Link()}
 	if second != nil {
-		return append(links, second.Value.Link())
+		r.Parents = append(r.Parents, second.Value.Link())
+	} else if own := first.Value.Record.Parents; len(own) > 0 {
+		r.Parents = append(r.Parents, own[0])
+	} else {
+		r.Parents = append(r.Parents, otherGenesis(first.Value))
 	}
-	own := first.Value.Record.Parents
-	return append(links, own[:min(1, len(own))]...)
+	e := journal.NewEntry(r)
+	d.selector.Add(&Transaction{Record: r, ID: e.ID}, identity, first, second)
+	return e
+}
+
+func otherGenesis(one *Transaction) journal.Link {
+	both := Genesis()
+	if both[0].ID == one.ID {
+		return both[1].Link()
+	}
+	return both[0].Link()
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -11,9 +12,17 @@ import (
 	"github.com/fusionsim/fusionsim/internal/journal"
 )
 
+var rules = []dag.Rule{
+	{},
+	{Overdue: 5 * time.Millisecond},
+	{Selection: dag.Weighted, Alpha: 0.4, Bias: 1.25},
+	{Selection: dag.Weighted, Alpha: 0.4, Bias: 1.25, Overdue: 5 * time.Millisecond},
+}
+
 // history plays random writes, deliveries, confirmations and restarts from a snapshot.
 func history(t *rapid.T) *world {
 	w := newWorld(t, dag.Thresholds{Register: rapid.IntRange(1, 8).Draw(t, "register"), Business: rapid.IntRange(1, 5).Draw(t, "business")})
+	w.rule = rapid.SampledFrom(rules).Draw(t, "rule")
 	terminal, anyone := rapid.SampledFrom(origins[:2]), rapid.SampledFrom(origins)
 	var registered []Write
 	for range rapid.IntRange(20, 150).Draw(t, "steps") {

@@ -7,6 +7,7 @@ import (
 	"container/list"
 	"iter"
 	"maps"
+	"time"
 
 	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/journal"
@@ -89,7 +90,7 @@ func Genesis() []journal.Entry {
 func New(config Config) *State {
 	s := empty(config)
 	for _, e := range Genesis() {
-		s.nodes[e.Ref], _ = s.graph.Insert(NewTransaction(e, nil), true, dag.Edges[*Transaction]{})
+		s.nodes[e.Ref], _ = s.graph.Insert(NewTransaction(e, nil), true, dag.Edges[*Transaction]{}, time.Time{})
 		s.counts.Genesis++
 	}
 	return s

@@ -25,6 +25,7 @@ type world struct {
 	states map[string]*State
 	logs   map[string][]journal.Batch
 	random *rand.Rand
+	rule   dag.Rule
 	now    time.Time
 	serial uint64
 }
@@ -43,7 +44,7 @@ func newWorld(t failer, thresholds dag.Thresholds) *world {
 func (w *world) try(origin string, writes ...Write) (position uint64, err error) {
 	w.t.Helper()
 	w.now = w.now.Add(time.Millisecond)
-	draft := w.states[origin].Draft(w.now, w.random, func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return testKey })
+	draft := w.states[origin].Draft(w.now, w.random, func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return testKey }, w.rule)
 	for _, write := range writes {
 		position, err = draft.Add(write)
 	}

@@ -66,7 +66,7 @@ func (p *pod) register() journal.Batch {
 	check(p.t, p.CatchUp(p.t.Context()))
 	var draft *ledger.Draft
 	p.Read(func(s *ledger.State) {
-		draft = s.Draft(time.Now(), rand.New(rand.NewPCG(1, 1)), func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return p.key })
+		draft = s.Draft(time.Now(), rand.New(rand.NewPCG(1, 1)), func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return p.key }, dag.Rule{})
 		_, err := draft.Add(ledger.Write{Kind: journal.Register, Device: registry.NewGUID(1, s.Entries()+1, 0), Generation: 1, Profile: &registry.Profile{}})
 		check(p.t, err)
 	})
