@@ -77,12 +77,14 @@ func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledge
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionPodsReady, podsReady)
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionStorageReady, cloud.storage())
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionCacheReady, cloud.cache())
+	census := r.census(ctx, ledger, cloud.active(), terminals)
+	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionConverged, census.converged(terminals))
 	status.ObservedGeneration = ledger.Generation
 	status.Terminals = int64(len(terminals))
 	cloud.record(&status.Cloud)
 	if active := cloud.active(); active != nil {
 		counters := countersOf(active)
-		counters.Cache = r.cacheStatus(ctx, ledger)
+		counters.Cache, counters.Lag = census.cache(status.Cache), census.lag()
 		if !equality.Semantic.DeepEqual(counters, status.LedgerCounters) && r.mayCount(ledger) {
 			status.LedgerCounters = counters
 		}
@@ -131,6 +133,7 @@ func countersOf(cloud *control.Status) v1alpha1.LedgerCounters {
 		Pending:      signed(cloud.Pending),
 		Tips:         int64(cloud.Tips),
 		Devices:      int64(cloud.Devices),
+		StoredBytes:  signed(cloud.StoredBytes),
 	}
 	if cloud.LastSnapshot != nil {
 		counters.LastSnapshotTime = new(metav1.NewTime(*cloud.LastSnapshot).Rfc3339Copy())

@@ -106,7 +106,7 @@ func result(after time.Duration, err error) (ctrl.Result, error) {
 var routine = []string{
 	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
 	v1alpha1.ReasonAwaitingTerminal, v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat,
-	v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing,
+	v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing, v1alpha1.ReasonOriginAway,
 }
 
 func isAlarming(c *metav1.Condition) bool {

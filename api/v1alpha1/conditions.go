@@ -8,6 +8,8 @@ const (
 	ConditionStorageReady = "StorageReady"
 	// ConditionCacheReady, on a Ledger, means that Redis answers. Ready doesn't depend on it.
 	ConditionCacheReady = "CacheReady"
+	// ConditionConverged, on a Ledger, means that every origin keeps up with the others' logs. Ready doesn't depend on it.
+	ConditionConverged = "Converged"
 	// ConditionPodsReady, on a Ledger or terminal, means that all of its own pods are up to date and ready.
 	ConditionPodsReady = "PodsReady"
 	// ConditionStandbyReady, on a terminal, means that another pod could take over.
@@ -37,6 +39,10 @@ const (
 	ReasonTerminalsNotReady = "TerminalsNotReady"
 	ReasonStandbyConnected  = "StandbyConnected"
 	ReasonNoStandby         = "NoStandby"
+	ReasonCaughtUp          = "CaughtUp"
+	ReasonPartitioned       = "Partitioned"
+	ReasonLagging           = "Lagging"
+	ReasonOriginAway        = "OriginAway"
 
 	// ReasonFailover is the reason of the Event for a change of the active pod.
 	ReasonFailover = "Failover"

@@ -39,9 +39,35 @@ type FusionTerminalSpec struct {
 
 	OriginSpec `json:",inline"`
 
+	// Link is the simulated network under this terminal's streams to and from
+	// other origins. A change takes effect at once.
+	// +kubebuilder:default={}
+	// +optional
+	Link LinkSpec `json:"link,omitzero"`
+
 	// MQTT makes the active pod take readings from a broker. A change rolls the pods.
 	// +optional
 	MQTT *MQTTSpec `json:"mqtt,omitempty"`
+}
+
+// LinkSpec is a terminal's way to the other origins. Between two terminals, both links count.
+type LinkSpec struct {
+	// Delay is how long an entry is on its way, in each direction.
+	// +kubebuilder:default="0s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) <= duration('10s') && (duration(self) == duration('0s') || duration(self) >= duration('1ms'))",message="must be 0s, or a duration from 1ms to 10s, such as 50ms"
+	// +optional
+	Delay metav1.Duration `json:"delay,omitzero"`
+
+	// Jitter is the most that is added to the delay, at random. Entries keep their order.
+	// +kubebuilder:default="0s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) <= duration('10s') && (duration(self) == duration('0s') || duration(self) >= duration('1ms'))",message="must be 0s, or a duration from 1ms to 10s, such as 10ms"
+	// +optional
+	Jitter metav1.Duration `json:"jitter,omitzero"`
+
+	// Partitioned cuts the streams. The terminal goes on taking readings.
+	// +kubebuilder:default=false
+	// +optional
+	Partitioned bool `json:"partitioned,omitempty"`
 }
 
 // MQTTSpec says how to reach an MQTT 5 broker.

@@ -43,7 +43,7 @@ type LedgerSpec struct {
 	// +optional
 	Cloud OriginSpec `json:"cloud,omitzero"`
 
-	// Consensus says when a transaction is confirmed.
+	// Consensus says how parents are selected, and when a transaction is confirmed.
 	// +kubebuilder:default={}
 	// +optional
 	Consensus ConsensusSpec `json:"consensus,omitzero"`
@@ -52,6 +52,12 @@ type LedgerSpec struct {
 	// +kubebuilder:default=false
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+
+	// Retention deletes from MySQL the readings that are older than this, once
+	// every origin is done with them. Without it, everything is kept.
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of 1s or more, in hours at most, such as 168h for a week"
+	// +optional
+	Retention metav1.Duration `json:"retention,omitzero"`
 
 	// Snapshot says how often each origin saves its state.
 	// +kubebuilder:default={}
@@ -115,8 +121,18 @@ type RedisSpec struct {
 	TLS *TLS `json:"tls,omitempty"`
 }
 
-// ConsensusSpec holds the weights at which the cloud confirms. A transaction's
-// weight is one plus the number of its descendants.
+// TipSelection is a way to choose the parents of a transaction.
+// +kubebuilder:validation:Enum=Uniform;Weighted
+type TipSelection string
+
+// The ways to choose parents.
+const (
+	TipsUniform  TipSelection = "Uniform"
+	TipsWeighted TipSelection = "Weighted"
+)
+
+// ConsensusSpec holds the rules of the DAG. A transaction's weight is one plus
+// the number of its descendants.
 type ConsensusSpec struct {
 	// RegisterThreshold confirms a registration. It can't change.
 	// +kubebuilder:default=30
@@ -133,6 +149,30 @@ type ConsensusSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
 	// +optional
 	BusinessThreshold int32 `json:"businessThreshold,omitempty"`
+
+	// TipSelection is Uniform among the tips, or a Weighted walk to one.
+	// +kubebuilder:default=Uniform
+	// +optional
+	TipSelection TipSelection `json:"tipSelection,omitempty"`
+
+	// Alpha is how much a Weighted walk prefers the heavier child.
+	// +kubebuilder:default=0.4
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	Alpha *float64 `json:"alpha,omitempty"`
+
+	// IdentityBias is how much a reading's Weighted walk prefers an unconfirmed registration.
+	// +kubebuilder:default=1.25
+	// +kubebuilder:validation:Minimum=-100
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	IdentityBias *float64 `json:"identityBias,omitempty"`
+
+	// Rescue draws one parent among the overdue tips, so that none waits for good.
+	// +kubebuilder:default=true
+	// +optional
+	Rescue *bool `json:"rescue,omitempty"`
 }
 
 // SnapshotSpec sets snapshots.
@@ -169,7 +209,7 @@ type LedgerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, PodsReady, StorageReady and CacheReady.
+	// Conditions are Ready, PodsReady, StorageReady, CacheReady and Converged.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -209,6 +249,16 @@ type LedgerCounters struct {
 	// +optional
 	Devices int64 `json:"devices"`
 
+	// StoredBytes is the size of the entries in MySQL, without its indexes and overhead.
+	// +optional
+	StoredBytes int64 `json:"storedBytes"`
+
+	// Lag is how far behind each terminal is, of those with an active pod.
+	// +listType=map
+	// +listMapKey=terminal
+	// +optional
+	Lag []TerminalLag `json:"lag,omitempty"`
+
 	// LastSnapshotTime is when the cloud last saved a snapshot.
 	// +optional
 	LastSnapshotTime *metav1.Time `json:"lastSnapshotTime,omitempty"`
@@ -216,6 +266,18 @@ type LedgerCounters struct {
 	// Cache is where reads were answered, and what the pods asked of Redis and MySQL.
 	// +optional
 	Cache CacheStatus `json:"cache,omitzero"`
+}
+
+// TerminalLag counts committed entries that are still on their way.
+type TerminalLag struct {
+	// Terminal is the FusionTerminal's name.
+	Terminal string `json:"terminal"`
+
+	// Inbound is the number of other origins' entries that the terminal has yet to read.
+	Inbound int64 `json:"inbound"`
+
+	// Outbound is the number of the terminal's entries that the cloud has yet to read.
+	Outbound int64 `json:"outbound"`
 }
 
 // LedgerList is a list of Ledgers.

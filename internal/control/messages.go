@@ -48,6 +48,11 @@ type Status struct {
 	Devices      int        `json:"devices"` // this terminal's; from the cloud, all
 	LastSnapshot *time.Time `json:"lastSnapshot,omitempty"`
 	Failovers    []Failover `json:"failovers,omitempty"` // the last ten, oldest first
+	StoredBytes  uint64     `json:"storedBytes"`
+	// Unread counts, by origin, the committed entries that have yet to arrive here.
+	Unread map[string]uint64 `json:"unread,omitempty"`
+	// Late means that some of those have taken longer than their link explains.
+	Late bool `json:"late,omitempty"`
 }
 
 // Failover is one change of an origin's active pod.

@@ -180,10 +180,13 @@ func (s *State) DeviceByIdentity(id registry.Identity) (Device, bool) {
 // DeviceByClaim returns this terminal's live device that a Device's name has claimed.
 func (s *State) DeviceByClaim(name string) (Device, bool) { return s.Device(s.devices.byClaim[name]) }
 
+// AllDevices yields every device that there has been, in no order.
+func (s *State) AllDevices() iter.Seq[Device] { return maps.Values(s.devices.byGUID) }
+
 // Devices yields the devices that are not retired, in no order.
 func (s *State) Devices() iter.Seq[Device] {
 	return func(yield func(Device) bool) {
-		for d := range maps.Values(s.devices.byGUID) {
+		for d := range s.AllDevices() {
 			if !d.Retired && !yield(d) {
 				return
 			}

@@ -12,9 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/pace"
 	"github.com/fusionsim/fusionsim/internal/replica"
+	"github.com/fusionsim/fusionsim/internal/replication"
 	"github.com/fusionsim/fusionsim/internal/store"
 )
 
@@ -34,13 +36,18 @@ type Config struct {
 	SnapshotInterval func() time.Duration
 	// IsMember reports whether a terminal is still part of the ledger.
 	IsMember func(terminal string) bool
-	Duties   []Duty
+	// Link is the simulated network to another origin.
+	Link func(to string) replication.Link
+	// Rule says how the next group selects its parents.
+	Rule   func() dag.Rule
+	Duties []Duty
 }
 
 // Origin is one pod's part in writing its origin's log.
 type Origin struct {
 	Config
-	term atomic.Pointer[Term]
+	term  atomic.Pointer[Term]
+	polls atomic.Pointer[[]poll]
 
 	// What last went wrong with MySQL, if it still is. Reads can work while writes don't.
 	readFailure, writeFailure atomic.Pointer[error]

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/pace"
@@ -75,7 +74,7 @@ func (w *writer) commit(ctx context.Context, tickets []*Ticket) error {
 	var admitted []*Ticket
 	var positions []uint64
 	w.Read(func(s *ledger.State) {
-		draft = s.Draft(time.Now(), w.random, w.key, dag.Rule{})
+		draft = s.Draft(time.Now(), w.random, w.key, w.origin.Rule())
 		for _, k := range tickets {
 			position, err := draft.Add(k.write)
 			if err != nil {

@@ -71,7 +71,7 @@ func (f *Follower) read(ctx context.Context, address string) (opened bool, err e
 	defer watchdog.Stop()
 
 	resp, err := f.Network.Post(stream, f.Origin, address, streamPath,
-		subscription{Reader: Standby{Pod: f.Pod, Address: f.Network.Address}, Scope: f.Scope, From: f.Positions()})
+		subscription{Reader: Standby{Pod: f.Pod, Address: f.Network.Address}, Origin: f.Network.Origin, Scope: f.Scope, From: f.Positions()})
 	if err != nil {
 		return false, err
 	}

@@ -43,6 +43,7 @@ type Standby struct {
 
 type subscription struct {
 	Reader Standby           `json:"reader"`
+	Origin string            `json:"origin"` // the reader's
 	Scope  Scope             `json:"scope"`
 	From   journal.Positions `json:"from"`
 }
@@ -51,15 +52,16 @@ type subscription struct {
 type Server struct {
 	origin string
 	feed   *Feed
+	link   func(to string) Link
 
 	mu       sync.Mutex
 	standbys []*Standby // in the order in which they came
 }
 
-// Serve serves a feed. term returns a channel that closes when the pod stops
+// Serve serves a feed, over the link to each reader's origin. term returns a channel that closes when the pod stops
 // being the active, or an error if it isn't.
-func Serve(network *peer.Network, feed *Feed, term func() (<-chan struct{}, error)) *Server {
-	s := &Server{origin: network.Origin, feed: feed}
+func Serve(network *peer.Network, feed *Feed, link func(to string) Link, term func() (<-chan struct{}, error)) *Server {
+	s := &Server{origin: network.Origin, feed: feed, link: link}
 	peer.Handle(network, ping, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
 	peer.Stream(network, streamPath, func(ctx context.Context, sub subscription, w http.ResponseWriter) error {
 		ended, err := term()
@@ -133,10 +135,13 @@ func (s *Server) send(ctx context.Context, ended <-chan struct{}, sub subscripti
 	}
 	var groups []journal.Group
 	var cursor uint64
+	var underway line
 	for due := true; ; {
 		grew := s.feed.grew.Next()
 		groups, cursor = s.feed.since(cursor, groups[:0])
-		groups = slices.DeleteFunc(groups, unwanted)
+		now := time.Now()
+		underway.enter(slices.DeleteFunc(groups, unwanted), s.link(sub.Origin), now)
+		groups = underway.leave(groups[:0], now)
 		if due {
 			groups = append(groups, journal.Group{})
 		}
@@ -145,6 +150,8 @@ func (s *Server) send(ctx context.Context, ended <-chan struct{}, sub subscripti
 		}
 		select {
 		case <-grew:
+			due = false
+		case <-underway.next():
 			due = false
 		case <-ticker.C:
 			due = true

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/election"
 	"github.com/fusionsim/fusionsim/internal/httpapi"
 	"github.com/fusionsim/fusionsim/internal/intake"
@@ -58,8 +59,10 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store
 		Store: stored, Replica: copied, Log: s.log, Duties: duties,
 		SnapshotInterval: func() time.Duration { return s.settings.get().ledger.Snapshot.Interval.Duration },
 		IsMember:         func(terminal string) bool { return views().CheckTerminal(terminal) == nil },
+		Link:             m.link,
+		Rule:             func() dag.Rule { return s.settings.get().rule(s.config.Origin) },
 	})
-	m.streams = replication.Serve(s.network, &s.feed, func() (<-chan struct{}, error) {
+	m.streams = replication.Serve(s.network, &s.feed, m.link, func() (<-chan struct{}, error) {
 		t, err := m.origin.Term()
 		if err != nil {
 			return nil, err
@@ -129,7 +132,8 @@ func (m *member) duties(meters *simulator.Meters) ([]origin.Duty, error) {
 		m.cache.Load().Beacon(ctx, m.config.Origin, func() map[cache.Topic]string { return view.Stamps(t) })
 	}}
 	if m.config.Origin == control.Cloud {
-		return append(duties, origin.Confirm), nil
+		retention := func() time.Duration { return m.settings.get().ledger.Retention.Duration }
+		return append(duties, origin.Confirm, origin.ShowSessions, origin.Retain(retention)), nil
 	}
 
 	leases, err := m.leaseClient()

@@ -92,14 +92,14 @@ func (m *member) standBy(ctx context.Context) {
 	}
 }
 
-// followOthers is an active's duty to follow every other origin, as they come and go.
+// followOthers is an active's duty to follow every other origin, as they come and go, unless it is cut off from them.
 func (m *member) followOthers(ctx context.Context, _ *origin.Term) {
 	streams := followers{}
 	defer streams.keep(ctx, nil, nil)
 	for {
 		changed := m.settings.changed.Next()
 		others := slices.DeleteFunc(append([]string{control.Cloud}, m.settings.get().views.Terminals...),
-			func(name string) bool { return name == m.config.Origin })
+			func(name string) bool { return name == m.config.Origin || m.link(name).Partitioned })
 		streams.keep(ctx, others, func(name string) *replication.Follower { return m.follower(name, replication.OwnLog) })
 		select {
 		case <-changed:
@@ -107,6 +107,10 @@ func (m *member) followOthers(ctx context.Context, _ *origin.Term) {
 			return
 		}
 	}
+}
+
+func (m *member) link(to string) replication.Link {
+	return m.settings.get().link(m.config.Origin, to)
 }
 
 // followers holds, by name, the function that stops a running follower and waits for it.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,15 +11,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	kubecache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/election"
 	"github.com/fusionsim/fusionsim/internal/httpapi"
 	"github.com/fusionsim/fusionsim/internal/pace"
+	"github.com/fusionsim/fusionsim/internal/replication"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
 
@@ -29,13 +33,14 @@ type settings struct {
 	views     view.Settings
 	cache     cache.Settings
 	anonymous httpapi.Access
+	links     map[string]replication.Link // by terminal
 }
 
-func newSettings(ledger v1alpha1.LedgerSpec, failover v1alpha1.FailoverSpec, terminals []string) *settings {
+func newSettings(ledger v1alpha1.LedgerSpec, failover v1alpha1.FailoverSpec, links map[string]replication.Link) *settings {
 	c, anonymous := ledger.Cache, ledger.API.Anonymous
 	return &settings{
-		ledger: ledger, failover: failover,
-		views: view.Settings{Terminals: terminals, CacheMode: string(c.Mode), TTL: map[view.Kind]time.Duration{
+		ledger: ledger, failover: failover, links: links,
+		views: view.Settings{Terminals: slices.Sorted(maps.Keys(links)), CacheMode: string(c.Mode), TTL: map[view.Kind]time.Duration{
 			view.HealthView: c.TTL.Health.Duration, view.TopologyView: c.TTL.Topology.Duration,
 			view.CloudLedgerView: c.TTL.CloudLedger.Duration, view.FusionsView: c.TTL.FusionList.Duration,
 			view.TerminalLedgerView: c.TTL.FusionLedger.Duration, view.DevicesView: c.TTL.DeviceList.Duration,
@@ -50,6 +55,32 @@ func (s *settings) timing() election.Timing {
 }
 
 func (s *settings) hot() bool { return s.failover.Standby != v1alpha1.StandbyCold }
+
+// link is the way between two origins. A standby is beside its active.
+func (s *settings) link(from, to string) replication.Link {
+	if from == to {
+		return replication.Link{}
+	}
+	return s.links[from].Then(s.links[to])
+}
+
+// rule is how an origin selects parents. A tip is overdue once it has had ten times
+// the longest way from that origin, and a second for commits and scheduling.
+func (s *settings) rule(origin string) dag.Rule {
+	c := s.ledger.Consensus
+	rule := dag.Rule{Alpha: ptr.Deref(c.Alpha, 0), Bias: ptr.Deref(c.IdentityBias, 0)}
+	if c.TipSelection == v1alpha1.TipsWeighted {
+		rule.Selection = dag.Weighted
+	}
+	if ptr.Deref(c.Rescue, true) {
+		longest := s.links[origin].Longest()
+		for other := range s.links {
+			longest = max(longest, s.link(origin, other).Longest())
+		}
+		rule.Overdue = dag.OverdueDelays*longest + time.Second
+	}
+	return rule
+}
 
 // liveSettings follows the resources. While they are out of reach, or deleted, the last settings stand.
 type liveSettings struct {
@@ -106,18 +137,18 @@ func (l *liveSettings) read(ctx context.Context) {
 		return
 	}
 	failover, found := ledger.Spec.Cloud.Failover, l.config.Origin == control.Cloud
-	var members []string
+	links := map[string]replication.Link{}
 	for _, t := range terminals.Items {
 		if t.Spec.LedgerName == l.config.Ledger {
-			members = append(members, t.Name)
+			link := t.Spec.Link
+			links[t.Name] = replication.Link{Delay: link.Delay.Duration, Jitter: link.Jitter.Duration, Partitioned: link.Partitioned}
 		}
 		if t.Name == l.config.Origin {
 			failover, found = t.Spec.Failover, true
 		}
 	}
 	if found {
-		slices.Sort(members)
-		l.current.Store(newSettings(ledger.Spec, failover, members))
+		l.current.Store(newSettings(ledger.Spec, failover, links))
 		l.changed.Notify()
 	}
 }

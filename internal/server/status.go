@@ -45,9 +45,11 @@ func (m *member) describe(status *control.Status) {
 	if last := t.Snapshots().Last; !last.IsZero() {
 		status.LastSnapshot = &last
 	}
+	status.Unread, status.Late = m.origin.Lag()
 	t.Read(func(s *ledger.State) {
 		counts := s.Counts()
 		status.Transactions, status.Confirmed, status.Pending = counts.Total(), counts.Confirmed(), counts.Pending
 		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin, t.Left)
+		status.StoredBytes = s.StoredBytes()
 	})
 }

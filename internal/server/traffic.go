@@ -27,7 +27,7 @@ func (r *reads) answered(level cache.Level) {
 func (s *server) traffic() control.Traffic {
 	r := &s.metrics.reads
 	t := control.Traffic{Memory: r.memory.Load(), Redis: r.redis.Load(), Source: r.source.Load(), CPU: cputime.Read()}
-	t.MySQLConnections = s.db.Connections()
+	t.MySQLCalls, t.MySQLConnections = s.db.Usage()
 	if c := s.cache.Load(); c != nil {
 		stats := c.Stats()
 		t.CacheMode, t.CacheBytes, t.Loads, t.Evictions = s.settings.get().views.CacheMode, stats.Bytes, stats.Loads, stats.Evictions

@@ -37,7 +37,7 @@ type DB struct {
 	config Config
 	// There are three pools, so that however much clients ask, they hold up no
 	// commit, no takeover and no look at the fence.
-	appends, logs, shared *sql.DB
+	appends, logs, shared *counted
 	logORM, orm           *gorm.DB
 }
 
@@ -66,17 +66,17 @@ func Open(config Config) (*DB, error) {
 	return db, err
 }
 
-func orm(db *sql.DB) (*gorm.DB, error) {
+func orm(db *counted) (*gorm.DB, error) {
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: db, SkipInitializeWithVersion: true}),
 		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard})
 }
 
-func pool(connector driver.Connector, size int) *sql.DB {
+func pool(connector driver.Connector, size int) *counted {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(10 * time.Second)
-	return db
+	return &counted{DB: db}
 }
 
 // Close closes the connections.
@@ -102,7 +102,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectMySQL, db.shared, files, goose.WithLocker(locker), goose.WithTableName("schema_versions"))
+	provider, err := goose.NewProvider(goose.DialectMySQL, db.shared.DB, files, goose.WithLocker(locker), goose.WithTableName("schema_versions"))
 	if err != nil {
 		return err
 	}

@@ -107,6 +107,40 @@ spec:
                 x-kubernetes-validations:
                 - message: can't change
                   rule: self == oldSelf
+              link:
+                default: {}
+                description: |-
+                  Link is the simulated network under this terminal's streams to and from
+                  other origins. A change takes effect at once.
+                properties:
+                  delay:
+                    default: 0s
+                    description: Delay is how long an entry is on its way, in each
+                      direction.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be 0s, or a duration from 1ms to 10s, such as
+                        50ms
+                      rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                        <= duration('10s') && (duration(self) == duration('0s') ||
+                        duration(self) >= duration('1ms'))
+                  jitter:
+                    default: 0s
+                    description: Jitter is the most that is added to the delay, at
+                      random. Entries keep their order.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be 0s, or a duration from 1ms to 10s, such as
+                        10ms
+                      rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
+                        <= duration('10s') && (duration(self) == duration('0s') ||
+                        duration(self) >= duration('1ms'))
+                  partitioned:
+                    default: false
+                    description: Partitioned cuts the streams. The terminal goes on
+                      taking readings.
+                    type: boolean
+                type: object
               mqtt:
                 description: MQTT makes the active pod take readings from a broker.
                   A change rolls the pods.

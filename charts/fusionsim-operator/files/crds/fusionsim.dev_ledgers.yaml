@@ -1295,8 +1295,16 @@ spec:
                 type: object
               consensus:
                 default: {}
-                description: Consensus says when a transaction is confirmed.
+                description: Consensus says how parents are selected, and when a transaction
+                  is confirmed.
                 properties:
+                  alpha:
+                    default: 0.4
+                    description: Alpha is how much a Weighted walk prefers the heavier
+                      child.
+                    maximum: 100
+                    minimum: 0
+                    type: number
                   businessThreshold:
                     default: 5
                     description: BusinessThreshold confirms a reading. It can't change.
@@ -1307,6 +1315,13 @@ spec:
                     x-kubernetes-validations:
                     - message: can't change
                       rule: self == oldSelf
+                  identityBias:
+                    default: 1.25
+                    description: IdentityBias is how much a reading's Weighted walk
+                      prefers an unconfirmed registration.
+                    maximum: 100
+                    minimum: -100
+                    type: number
                   registerThreshold:
                     default: 30
                     description: RegisterThreshold confirms a registration. It can't
@@ -1318,6 +1333,19 @@ spec:
                     x-kubernetes-validations:
                     - message: can't change
                       rule: self == oldSelf
+                  rescue:
+                    default: true
+                    description: Rescue draws one parent among the overdue tips, so
+                      that none waits for good.
+                    type: boolean
+                  tipSelection:
+                    default: Uniform
+                    description: TipSelection is Uniform among the tips, or a Weighted
+                      walk to one.
+                    enum:
+                    - Uniform
+                    - Weighted
+                    type: string
                 type: object
               mysql:
                 description: MySQL holds the logs, snapshots and devices. A change
@@ -1442,6 +1470,16 @@ spec:
                 required:
                 - address
                 type: object
+              retention:
+                description: |-
+                  Retention deletes from MySQL the readings that are older than this, once
+                  every origin is done with them. Without it, everything is kept.
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of 1s or more, in hours at most, such
+                    as 168h for a week
+                  rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >=
+                    duration('1s')
               snapshot:
                 default: {}
                 description: Snapshot says how often each origin saves its state.
@@ -1623,7 +1661,8 @@ spec:
                     type: integer
                 type: object
               conditions:
-                description: Conditions are Ready, PodsReady, StorageReady and CacheReady.
+                description: Conditions are Ready, PodsReady, StorageReady, CacheReady
+                  and Converged.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1691,6 +1730,35 @@ spec:
                 description: Devices is the number of registered devices, on all terminals.
                 format: int64
                 type: integer
+              lag:
+                description: Lag is how far behind each terminal is, of those with
+                  an active pod.
+                items:
+                  description: TerminalLag counts committed entries that are still
+                    on their way.
+                  properties:
+                    inbound:
+                      description: Inbound is the number of other origins' entries
+                        that the terminal has yet to read.
+                      format: int64
+                      type: integer
+                    outbound:
+                      description: Outbound is the number of the terminal's entries
+                        that the cloud has yet to read.
+                      format: int64
+                      type: integer
+                    terminal:
+                      description: Terminal is the FusionTerminal's name.
+                      type: string
+                  required:
+                  - inbound
+                  - outbound
+                  - terminal
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - terminal
+                x-kubernetes-list-type: map
               lastSnapshotTime:
                 description: LastSnapshotTime is when the cloud last saved a snapshot.
                 format: date-time
@@ -1702,6 +1770,11 @@ spec:
                 type: integer
               pending:
                 description: Pending is the number of transactions below their threshold.
+                format: int64
+                type: integer
+              storedBytes:
+                description: StoredBytes is the size of the entries in MySQL, without
+                  its indexes and overhead.
                 format: int64
                 type: integer
               terminals:

@@ -1,0 +1,146 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+// censusTimeout is short, because a frozen terminal must not hold up the Ledger's Ready condition.
+const censusTimeout = 500 * time.Millisecond
+
+// census is what all of a ledger's pods say, for the parts of its status that no one pod knows.
+type census struct {
+	actives map[string]*control.Status // by origin
+	traffic []control.Traffic
+}
+
+// censusOf is the key under which cluster.counted holds a Ledger's last census.
+type censusOf types.UID
+
+// census asks the pods once in each counterInterval, or sooner if the last answers lack an active that is now known.
+func (r *ledgerReconciler) census(ctx context.Context, ledger *v1alpha1.Ledger, cloud *control.Status, terminals []v1alpha1.FusionTerminal) census {
+	if recent, ok := r.counted.Get(censusOf(ledger.UID)); ok {
+		c := recent.(census)
+		missed := func(t v1alpha1.FusionTerminal) bool { return t.Status.ActivePod != "" && c.actives[t.Name] == nil }
+		if (cloud == nil) == (c.actives[control.Cloud] == nil) && !slices.ContainsFunc(terminals, missed) {
+			return c
+		}
+	}
+	c := r.takeCensus(ctx, ledger)
+	r.counted.Set(censusOf(ledger.UID), c, counterInterval)
+	return c
+}
+
+func (r *ledgerReconciler) takeCensus(ctx context.Context, ledger *v1alpha1.Ledger) census {
+	c := census{actives: map[string]*control.Status{}}
+	var pods corev1.PodList
+	token, err := r.peerToken(ctx, client.ObjectKey{Namespace: ledger.Namespace, Name: control.OriginObject(ledger.Name, control.Cloud)})
+	if err != nil || r.List(ctx, &pods, client.InNamespace(ledger.Namespace), client.MatchingLabels{control.LabelLedger: ledger.Name}) != nil {
+		return c
+	}
+	ctx, cancel := context.WithTimeout(ctx, censusTimeout)
+	defer cancel()
+	answers := make([]*control.Status, len(pods.Items))
+	var asking sync.WaitGroup
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		asking.Go(func() { answers[i] = r.ask(ctx, pod, pod.Labels[control.LabelOrigin], token) })
+	}
+	asking.Wait()
+	for i, says := range answers {
+		if says == nil {
+			continue
+		}
+		c.traffic = append(c.traffic, says.Traffic)
+		origin := pods.Items[i].Labels[control.LabelOrigin]
+		if rival := c.actives[origin]; says.Active && (rival == nil || rival.Epoch < says.Epoch) {
+			c.actives[origin] = says
+		}
+	}
+	return c
+}
+
+// converged is true when every origin that is meant to run reads the others' entries as soon as their links allow.
+func (c census) converged(terminals []v1alpha1.FusionTerminal) verdict {
+	var partitioned, away, late []string
+	origins := []string{control.Cloud}
+	for _, t := range terminals {
+		if t.Spec.Link.Partitioned {
+			partitioned = append(partitioned, t.Name)
+		} else if ptr.Deref(t.Spec.Replicas, 1) > 0 {
+			origins = append(origins, t.Name)
+		}
+	}
+	for _, origin := range origins {
+		if active := c.actives[origin]; active == nil {
+			away = append(away, origin)
+		} else if active.Late {
+			late = append(late, origin)
+		}
+	}
+	list := func(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), ", ") }
+	switch {
+	case len(partitioned) > 0:
+		return no(v1alpha1.ReasonPartitioned, "cut off by spec.link: %s", list(partitioned))
+	case len(away) > 0:
+		return no(v1alpha1.ReasonOriginAway, "no active pod answers for: %s", list(away))
+	case len(late) > 0:
+		return no(v1alpha1.ReasonLagging, "behind the other logs: %s", list(late))
+	}
+	return yes(v1alpha1.ReasonCaughtUp, "every origin keeps up with the other logs")
+}
+
+func (c census) lag() (lags []v1alpha1.TerminalLag) {
+	for _, name := range slices.Sorted(maps.Keys(c.actives)) {
+		if name == control.Cloud {
+			continue
+		}
+		lag := v1alpha1.TerminalLag{Terminal: name}
+		for _, unread := range c.actives[name].Unread {
+			lag.Inbound += signed(unread)
+		}
+		if cloud := c.actives[control.Cloud]; cloud != nil {
+			lag.Outbound = signed(cloud.Unread[name])
+		}
+		lags = append(lags, lag)
+	}
+	return lags
+}
+
+// cache sums the pods' traffic. They poll MySQL and Redis even when idle, and that alone is not worth a write.
+func (c census) cache(last v1alpha1.CacheStatus) v1alpha1.CacheStatus {
+	sum := v1alpha1.CacheStatus{Pods: int64(len(c.traffic))}
+	for _, t := range c.traffic {
+		sum.Memory.Reads += signed(t.Memory)
+		sum.Redis.Reads += signed(t.Redis)
+		sum.Source.Reads += signed(t.Source)
+		sum.Loads += signed(t.Loads)
+		sum.Evictions += signed(t.Evictions)
+		sum.RedisCalls += signed(t.RedisCalls)
+		sum.RedisConnections += int64(t.RedisConnections)
+		sum.MySQLCalls += signed(t.MySQLCalls)
+		sum.MySQLConnections += int64(t.MySQLConnections)
+	}
+	if sum.Pods == 0 || sum.Pods == last.Pods && readsOf(sum) == readsOf(last) {
+		return last
+	}
+	for _, level := range []*v1alpha1.CacheLevelStatus{&sum.Memory, &sum.Redis, &sum.Source} {
+		level.Ratio = math.Round(1e4*float64(level.Reads)/float64(max(readsOf(sum), 1))) / 1e4
+	}
+	return sum
+}
+
+func readsOf(s v1alpha1.CacheStatus) int64 { return s.Memory.Reads + s.Redis.Reads + s.Source.Reads }
