@@ -43,11 +43,13 @@ func (r *origins) ensureRootSecret(ctx context.Context, ledger *v1alpha1.Ledger)
 	}
 
 	want := workload.RootSecret(ledger, got.Data, rand.Text)
+	workload.NoteStorage(want, ledger, r.image)
 	if apierrors.IsNotFound(err) {
 		err = r.Create(ctx, want)
 	} else {
 		completed := clone(got)
 		completed.Data = want.Data
+		workload.NoteStorage(completed, ledger, r.image)
 		// One that another tool manages keeps its label, and is polled like a user's.
 		if got.Labels[workload.LabelManagedBy] == "" {
 			metav1.SetMetaDataLabel(&completed.ObjectMeta, workload.LabelManagedBy, workload.ManagedBy)

@@ -39,11 +39,14 @@ func TestDefaults(t *testing.T) {
 	}
 	want := []any{
 		v1alpha1.LedgerSpec{
-			MySQL:     v1alpha1.MySQLSpec{Address: "mysql:3306", Database: "fusionsim", User: "fusionsim"},
-			Redis:     v1alpha1.RedisSpec{Address: "redis:6379"},
-			Cloud:     origin,
-			Consensus: v1alpha1.ConsensusSpec{RegisterThreshold: 30, BusinessThreshold: 5},
-			Snapshot:  v1alpha1.SnapshotSpec{Interval: seconds(30)},
+			MySQL: v1alpha1.MySQLSpec{Address: "mysql:3306", Database: "fusionsim", User: "fusionsim"},
+			Redis: v1alpha1.RedisSpec{Address: "redis:6379"},
+			Cloud: origin,
+			Consensus: v1alpha1.ConsensusSpec{
+				RegisterThreshold: 30, BusinessThreshold: 5,
+				TipSelection: "Uniform", Alpha: new(0.4), IdentityBias: new(1.25), Rescue: new(true),
+			},
+			Snapshot: v1alpha1.SnapshotSpec{Interval: seconds(30)},
 			Cache: v1alpha1.CacheSpec{Mode: "TwoLevel", MaxStaleness: seconds(1), Memory: resource.MustParse("64Mi"), TTL: v1alpha1.CacheTTL{
 				Health: seconds(15), Topology: seconds(30), CloudLedger: seconds(30),
 				FusionList: seconds(60), FusionLedger: seconds(30), DeviceList: seconds(30),

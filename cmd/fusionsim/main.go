@@ -29,6 +29,7 @@ func run() error {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		eraseCommand(),
 		idleCommand(),
 		operatorCommand(),
 		serveCommand(),

@@ -39,6 +39,8 @@ type notice struct {
 	// Stamps holds the origin's stamps as they were At.
 	Stamps map[Topic]string `cbor:"3,keyasint,omitempty"`
 	At     int64            `cbor:"4,keyasint,omitempty"`
+
+	Incarnation uint32 `cbor:"5,keyasint"`
 }
 
 type beacon struct {

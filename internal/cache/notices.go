@@ -58,7 +58,7 @@ func (s *shared) listen(ctx context.Context) error {
 			continue
 		}
 		var n notice
-		if cbor.Unmarshal([]byte(message.Payload), &n) == nil {
+		if cbor.Unmarshal([]byte(message.Payload), &n) == nil && n.Incarnation == s.incarnation.Load() {
 			s.horizon.hear(n, time.Now())
 		}
 	}

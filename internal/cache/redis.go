@@ -29,6 +29,8 @@ type shared struct {
 	health  atomic.Pointer[control.Check]
 	outbox  outbox
 	calls   atomic.Uint64
+
+	incarnation atomic.Uint32
 }
 
 func newShared(config Config, h *horizon) *shared {
@@ -40,6 +42,10 @@ func newShared(config Config, h *horizon) *shared {
 	s.health.Store(&control.Check{Reason: control.ReasonStarting, Message: "connecting to Redis at " + config.Address})
 	return s
 }
+
+// Join says which incarnation of the ledger this pod holds. Positions begin again
+// after a reset, so another's values and notices would pass for newer ones.
+func (c *Cache) Join(incarnation uint32) { c.shared.incarnation.Store(incarnation) }
 
 // Health says whether Redis works.
 func (c *Cache) Health() control.Check { return *c.shared.health.Load() }
@@ -68,7 +74,7 @@ func (s *shared) note(err error) {
 
 func (s *shared) key(key string) string {
 	digest := sha256.Sum256([]byte(key))
-	return fmt.Sprintf("%s:view:%x", s.prefix, digest[:16])
+	return fmt.Sprintf("%s:%d:view:%x", s.prefix, s.incarnation.Load(), digest[:16])
 }
 
 func (s *shared) channel() string { return s.prefix + ":notices" }
@@ -109,6 +115,7 @@ func (s *shared) set(ctx context.Context, key string, v *Value, ttl time.Duratio
 }
 
 func (s *shared) publish(ctx context.Context, n notice) {
+	n.Incarnation = s.incarnation.Load()
 	s.call(ctx, func(ctx context.Context) error {
 		data, err := cbor.Marshal(n)
 		if err != nil {

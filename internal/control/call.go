@@ -14,11 +14,16 @@ import (
 // reused, so the pod that answers checks it.
 const HeaderOrigin = "X-Origin"
 
+// HeaderIncarnation keeps the pods from before a reset apart from those after it, which have the same keys.
+const HeaderIncarnation = "X-Incarnation"
+
 // Target is one pod's peer port.
 type Target struct {
 	Address string // host:port
 	Origin  string
 	Token   string // the ledger's peer token
+	// Incarnation is set by a pod, and empty from those who hold no state of the ledger.
+	Incarnation string
 }
 
 // Method is a call to a peer port, named by its path, with the types that it takes and gives.
@@ -61,6 +66,7 @@ func (t Target) Post(ctx context.Context, client *http.Client, path string, in a
 	}
 	req.Header.Set("Authorization", "Bearer "+t.Token)
 	req.Header.Set(HeaderOrigin, t.Origin)
+	req.Header.Set(HeaderIncarnation, t.Incarnation)
 	resp, err := client.Do(req)
 	if err != nil || resp.StatusCode == http.StatusOK {
 		return resp, err

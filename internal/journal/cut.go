@@ -6,11 +6,13 @@ import "github.com/fusionsim/fusionsim/internal/registry"
 // Cut before any row goes, so that the gap can't be taken for tampering.
 type Removal struct {
 	// Head ends a group. Of the entries up to it, only the lasting ones are left.
-	Head Head `cbor:"1,keyasint"`
+	Head Head `cbor:"1,keyasint" json:"head"`
 	// Kept is a chain of its own through those lasting entries. Its position counts them.
-	Kept Head `cbor:"2,keyasint"`
+	Kept Head `cbor:"2,keyasint" json:"kept"`
 	// Bytes is the size of all the entries that have gone.
-	Bytes uint64 `cbor:"3,keyasint"`
+	Bytes uint64 `cbor:"3,keyasint" json:"bytes"`
+	// Until is the time of the newest of them.
+	Until int64 `cbor:"4,keyasint" json:"until_us"`
 }
 
 // Past returns the removal once it has passed the log's next entry.
@@ -19,6 +21,7 @@ func (r Removal) Past(e *Entry) Removal {
 		r.Kept = r.Kept.Next(e.ID)
 	} else {
 		r.Bytes += uint64(len(e.Body))
+		r.Until = max(r.Until, e.Time)
 	}
 	return r
 }

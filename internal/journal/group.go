@@ -12,8 +12,8 @@ const MaxGroup = 256
 // Head is the end of a log: its last position, and the hash of the chain up to
 // there. The zero Head is an empty log.
 type Head struct {
-	Position uint64 `cbor:"1,keyasint"`
-	Hash     Hash   `cbor:"2,keyasint"`
+	Position uint64 `cbor:"1,keyasint" json:"position"`
+	Hash     Hash   `cbor:"2,keyasint" json:"hash"`
 }
 
 // Next returns the head after appending the entry with this ID.

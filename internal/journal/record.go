@@ -17,6 +17,18 @@ type Hash [sha256.Size]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
+// MarshalText gives JSON the hex form. The canonical bytes don't use it.
+func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
+
+// UnmarshalText reads the hex form.
+func (h *Hash) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(h)) {
+		return fmt.Errorf("%.80q is not a hash, which is 64 hex digits", text)
+	}
+	_, err := hex.Decode(h[:], text)
+	return err
+}
+
 // Ref names an entry by where it is. Positions count from 1. The genesis
 // transactions are in no log, and have an empty origin.
 type Ref struct {

@@ -5,8 +5,10 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/control"
@@ -29,17 +31,24 @@ type Network struct {
 	token   string
 	client  *http.Client
 	mux     http.ServeMux
+
+	incarnation atomic.Pointer[string]
 }
 
 // NewNetwork returns the network of the pod at an address.
 func NewNetwork(origin, address, token string) *Network {
-	return &Network{Origin: origin, Address: address, token: token, client: &http.Client{Transport: &http.Transport{
+	n := &Network{Origin: origin, Address: address, token: token, client: &http.Client{Transport: &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: time.Second}).DialContext,
 		MaxIdleConnsPerHost: 128,
 		IdleConnTimeout:     30 * time.Second,
 		DisableCompression:  true,
 	}}}
+	n.incarnation.Store(new(string))
+	return n
 }
+
+// Join says which incarnation of the ledger this pod holds. Until then it answers no other pod.
+func (n *Network) Join(incarnation uint32) { n.incarnation.Store(new(fmt.Sprint(incarnation))) }
 
 // Post sends a request to a pod of an origin, as control.Target.Post does.
 func (n *Network) Post(ctx context.Context, origin, address, path string, in any) (*http.Response, error) {
@@ -47,16 +56,18 @@ func (n *Network) Post(ctx context.Context, origin, address, path string, in any
 }
 
 func (n *Network) target(origin, address string) control.Target {
-	return control.Target{Address: address, Origin: origin, Token: n.token}
+	return control.Target{Address: address, Origin: origin, Token: n.token, Incarnation: *n.incarnation.Load()}
 }
 
 // ServeHTTP serves the peer port, to those who have the peer token.
 func (n *Network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch {
+	switch theirs := r.Header.Get(control.HeaderIncarnation); {
 	case subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+n.token)) != 1:
 		refuse(w, fault.New(fault.Unauthorized, "unauthorized", "this port needs the ledger's peer token"))
 	case r.Header.Get(control.HeaderOrigin) != n.Origin:
 		refuse(w, fault.New(fault.Misdirected, "wrong_origin", "%s is a pod of %s", n.Address, n.Origin))
+	case theirs != "" && theirs != *n.incarnation.Load():
+		refuse(w, fault.New(fault.Misdirected, "wrong_incarnation", "%s is starting, or a reset has come between it and this pod", n.Address))
 	default:
 		n.mux.ServeHTTP(w, r)
 	}

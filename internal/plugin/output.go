@@ -43,6 +43,17 @@ type report interface {
 
 func (o output) progress(format string, args ...any) { fmt.Fprintf(o.notes, format+"\n", args...) }
 
+// meter returns a progress that may be called often, and speaks only when work has gone on for a while.
+func (o output) meter() func(format string, args ...any) {
+	spoke := time.Now()
+	return func(format string, args ...any) {
+		if time.Since(spoke) > 2*time.Second {
+			spoke = time.Now()
+			o.progress(format, args...)
+		}
+	}
+}
+
 func (o output) print(r report) error {
 	if o.format == formatJSON {
 		encoder := json.NewEncoder(o.results)
@@ -51,13 +62,17 @@ func (o output) print(r report) error {
 	}
 	columns := printers.GetNewTabWriter(o.results)
 	for _, row := range r.table() {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = fmt.Sprint(cell)
-		}
-		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+		fmt.Fprintln(columns, strings.Join(cellsOf(row), "\t"))
 	}
 	return columns.Flush()
+}
+
+func cellsOf(row []any) []string {
+	cells := make([]string, len(row))
+	for i, cell := range row {
+		cells[i] = fmt.Sprint(cell)
+	}
+	return cells
 }
 
 // seconds is a duration: a number in JSON, and to the millisecond in a table.

@@ -40,7 +40,11 @@ func Command() *cobra.Command {
 	flags.VarP(&o.format, "output", "o", "table or json")
 	root.AddCommand(
 		drillCommand(o),
+		exportCommand(o),
 		promoteCommand(o),
+		resetCommand(o),
+		simulateCommand(o),
+		verifyCommand(o),
 	)
 	return root
 }
@@ -48,16 +52,25 @@ func Command() *cobra.Command {
 // run turns a verb into a cobra.Command's RunE.
 func (o *options) run(verb func(ctx context.Context, s *session, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		s, err := newSession(o, output{format: o.format, results: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()})
+		s, err := newSession(o, o.output(cmd))
 		if err != nil {
 			return err
 		}
 		defer s.close()
-		if err = verb(cmd.Context(), s, args); err != nil && cmd.Context().Err() != nil {
-			return errors.New("interrupted")
-		}
-		return err
+		return interrupted(cmd, verb(cmd.Context(), s, args))
 	}
+}
+
+func (o *options) output(cmd *cobra.Command) output {
+	return output{format: o.format, results: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()}
+}
+
+// interrupted replaces an error that only an interrupt has caused.
+func interrupted(cmd *cobra.Command, err error) error {
+	if err != nil && cmd.Context().Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
 }
 
 // arg returns an optional argument, or "".

@@ -130,10 +130,3 @@ func (o oneOff) pod() *corev1.Pod {
 		},
 	}
 }
-
-// fromSecret is a variable that holds a key of a Secret.
-func fromSecret(name, secret, key string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{
-		SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Key: key},
-	}}
-}

@@ -152,10 +152,18 @@ func (s *session) terminal(ctx context.Context, name string) (*v1alpha1.FusionTe
 // tokens open a ledger's two ports.
 type tokens struct{ api, peer string }
 
+func (s *session) rootSecret(ctx context.Context, ledger string) (*corev1.Secret, error) {
+	secret := new(corev1.Secret)
+	if err := s.kube.Get(ctx, client.ObjectKey{Name: control.LedgerObject(ledger)}, secret); err != nil {
+		return nil, fmt.Errorf("reading the Secret of Ledger %s: %w", ledger, err)
+	}
+	return secret, nil
+}
+
 func (s *session) tokens(ctx context.Context, ledger string) (tokens, error) {
-	var secret corev1.Secret
-	if err := s.kube.Get(ctx, client.ObjectKey{Name: control.LedgerObject(ledger)}, &secret); err != nil {
-		return tokens{}, fmt.Errorf("reading the tokens of Ledger %s: %w", ledger, err)
+	secret, err := s.rootSecret(ctx, ledger)
+	if err != nil {
+		return tokens{}, err
 	}
 	return tokens{
 		api:  strings.TrimSpace(string(secret.Data[control.SecretToken])),

@@ -97,6 +97,15 @@ func (g GUID) String() string {
 	return fmt.Sprintf("%X-%X-%X-%X", g[0:6], g[6:12], g[12:14], g[14:])
 }
 
+// MarshalText gives JSON the GUID's text. The canonical bytes don't use it.
+func (g GUID) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
+
+// UnmarshalText is ParseGUID.
+func (g *GUID) UnmarshalText(text []byte) (err error) {
+	*g, err = ParseGUID(string(text))
+	return err
+}
+
 // Resource is the number of the attached resource that the GUID names, or 0 for the whole device.
 func (g GUID) Resource() uint32 { return binary.BigEndian.Uint32(g[14:]) }
 

@@ -61,6 +61,20 @@ func (e *environment) tls(wanted bool, ca string) *tls.Config {
 	return config
 }
 
+func (e *environment) mysql() store.Config {
+	return store.Config{
+		Address: e.need(control.EnvMySQLAddress), Database: e.need(control.EnvMySQLDatabase),
+		User: e.need(control.EnvMySQLUser), Password: e.get(control.EnvMySQLPassword),
+		TLS: e.tls(e.get(control.EnvMySQLTLS) == "true", control.EnvMySQLCA),
+	}
+}
+
+// MySQLFrom reads only the part of a pod's environment that says where MySQL is.
+func MySQLFrom(getenv func(string) string) (store.Config, error) {
+	e := environment{get: getenv}
+	return e.mysql(), errors.Join(e.problems...)
+}
+
 // ConfigFrom reads the environment that the operator gives a pod.
 func ConfigFrom(getenv func(string) string) (Config, error) {
 	e := environment{get: getenv}
@@ -68,11 +82,7 @@ func ConfigFrom(getenv func(string) string) (Config, error) {
 		Namespace: e.need(control.EnvNamespace), Ledger: e.need(control.EnvLedger), Origin: e.need(control.EnvOrigin),
 		Pod: e.need(control.EnvPod), PodIP: e.need(control.EnvPodIP), ListenHost: e.get(control.EnvListenHost),
 		Token: e.need(control.EnvToken), PeerToken: e.need(control.EnvPeerToken),
-		MySQL: store.Config{
-			Address: e.need(control.EnvMySQLAddress), Database: e.need(control.EnvMySQLDatabase),
-			User: e.need(control.EnvMySQLUser), Password: e.get(control.EnvMySQLPassword),
-			TLS: e.tls(e.get(control.EnvMySQLTLS) == "true", control.EnvMySQLCA),
-		},
+		MySQL: e.mysql(),
 		Redis: cache.Config{
 			Address: e.need(control.EnvRedisAddress), Password: e.get(control.EnvRedisPassword),
 			TLS: e.tls(e.get(control.EnvRedisTLS) == "true", control.EnvRedisCA),

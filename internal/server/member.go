@@ -47,6 +47,8 @@ type member struct {
 
 // serve builds the member, runs its parts, and so makes the pod ready.
 func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store.Ledger, copied *replica.Replica) error {
+	s.network.Join(stored.Incarnation())
+	s.cache.Load().Join(stored.Incarnation())
 	m := &member{server: s}
 	meters := simulator.NewMeters(stored.Recording)
 	views := func() *view.Settings { return &s.settings.get().views }

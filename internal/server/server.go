@@ -55,6 +55,7 @@ func Run(stop context.Context, config Config, kube *rest.Config, log *slog.Logge
 	s.metrics = newMetrics(s)
 	s.joining.Store(&control.Check{Reason: control.ReasonStarting, Message: "connecting to MySQL at " + config.MySQL.Address})
 	peer.Handle(s.network, control.GetStatus, func(context.Context, struct{}) (control.Status, error) { return s.status(), nil })
+	s.serveLogs()
 
 	// The parts outlive stop: they end only when the last request has been answered.
 	running, end := context.WithCancel(context.WithoutCancel(stop))

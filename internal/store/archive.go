@@ -25,7 +25,7 @@ type Cursor struct {
 
 // Transaction returns the transaction with an ID, if there is one.
 func (l *Ledger) Transaction(ctx context.Context, id journal.Hash) ([]Archived, error) {
-	return l.archived(ctx, l.entries(ctx, "by_tx").Where("e.tx_id = ? AND e.kind <> ?", blob(id[:]), journal.Confirm))
+	return l.archived(ctx, l.entries(ctx, "by_tx").Where("e.tx_id = ? AND e.kind IN (?, ?)", blob(id[:]), journal.Register, journal.Reading))
 }
 
 // TransactionAt returns the transaction at a place in a log, if there is one.

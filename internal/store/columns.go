@@ -21,10 +21,16 @@ type columns struct {
 	Lasting     bool
 }
 
+// cutMark is the tx_id of every Cut, so that the index finds them.
+var cutMark journal.Hash
+
 func columnsOf(e *journal.Entry) columns {
 	c := columns{Position: e.Position, Kind: e.Kind, TimeUS: e.Time, PayloadSize: int64(len(e.Payload)), AutoConfirm: e.AutoConfirm, Lasting: e.Lasting()}
 	if e.Kind == journal.Confirm {
 		c.TxID = e.Subject.ID[:]
+	}
+	if e.Kind == journal.Cut {
+		c.TxID = cutMark[:]
 	}
 	if e.Kind == journal.Reading {
 		c.ReadingOf = e.Device[:]

@@ -90,6 +90,9 @@ func findOrCreate[Row any](orm *gorm.DB, fresh Row, where string, args ...any) (
 	return found, err
 }
 
+// Incarnation tells this ledger from one of the same name before or after a reset. It is never zero.
+func (l *Ledger) Incarnation() uint32 { return l.id }
+
 // Explain is DB.Explain.
 func (l *Ledger) Explain(err error) (reason, message string) { return l.db.Explain(err) }
 

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
 )
 
@@ -113,14 +114,11 @@ func (o Origin) env(secret *corev1.Secret) []corev1.EnvVar {
 		fromField(control.EnvPodIP, "status.podIP"),
 		literal(control.EnvLedger, o.Ledger.Name),
 		literal(control.EnvOrigin, o.Name),
-		literal(control.EnvMySQLAddress, spec.MySQL.Address),
-		literal(control.EnvMySQLDatabase, spec.MySQL.Database),
-		literal(control.EnvMySQLUser, spec.MySQL.User),
-		literal(control.EnvMySQLTLS, strconv.FormatBool(spec.MySQL.TLS != nil)),
 		literal(control.EnvRedisAddress, spec.Redis.Address),
 		literal(control.EnvRedisTLS, strconv.FormatBool(spec.Redis.TLS != nil)),
 		literal(control.EnvMemoryBytes, strconv.FormatInt(spec.Cache.Memory.Value(), 10)),
 	}
+	env = append(env, mysqlEnv(spec.MySQL)...)
 	if o.MQTT != nil {
 		env = append(env,
 			literal(control.EnvMQTTBroker, o.MQTT.Broker),
@@ -129,11 +127,25 @@ func (o Origin) env(secret *corev1.Secret) []corev1.EnvVar {
 		)
 	}
 	for _, name := range slices.Sorted(maps.Keys(secret.Data)) {
-		env = append(env, corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{
-			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: secret.Name}, Key: name},
-		}})
+		env = append(env, FromSecret(name, v1alpha1.SecretKeyRef{Name: secret.Name, Key: name}))
 	}
 	return env
+}
+
+func mysqlEnv(mysql v1alpha1.MySQLSpec) []corev1.EnvVar {
+	return []corev1.EnvVar{
+		literal(control.EnvMySQLAddress, mysql.Address),
+		literal(control.EnvMySQLDatabase, mysql.Database),
+		literal(control.EnvMySQLUser, mysql.User),
+		literal(control.EnvMySQLTLS, strconv.FormatBool(mysql.TLS != nil)),
+	}
+}
+
+// FromSecret is a variable that holds a key of a Secret.
+func FromSecret(name string, ref v1alpha1.SecretKeyRef) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{
+		SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key},
+	}}
 }
 
 // literal escapes the value, in which the kubelet would otherwise expand $(NAME).

@@ -76,18 +76,27 @@ func caOf(tls *v1alpha1.TLS) *v1alpha1.SecretKeyRef {
 // copied from SecretSources, and their own key, from which neither the seed nor
 // another origin's key follows.
 func (o Origin) Secret(seed []byte, copied map[string][]byte) (*corev1.Secret, error) {
-	if len(seed) < minSeedBytes {
-		return nil, fmt.Errorf("the %s in Secret %s has %d bytes, and needs at least %d",
-			control.SecretSeed, control.LedgerObject(o.Ledger.Name), len(seed), minSeedBytes)
-	}
-	// Logs in MySQL are signed with these keys, so the derivation can never change.
-	key, err := hkdf.Key(sha256.New, seed, nil, "fusionsim origin key "+o.Name, ed25519.SeedSize)
+	key, err := OriginKey(seed, o.Ledger.Name, o.Name)
 	if err != nil {
-		return nil, fmt.Errorf("deriving the key of %s: %w", o.Name, err)
+		return nil, err
 	}
-	data := map[string][]byte{control.EnvKey: base64.StdEncoding.AppendEncode(nil, key)}
+	data := map[string][]byte{control.EnvKey: base64.StdEncoding.AppendEncode(nil, key.Seed())}
 	for name := range o.SecretSources() {
 		data[name] = append([]byte{}, copied[name]...)
 	}
 	return &corev1.Secret{ObjectMeta: o.meta(), Data: data}, nil
+}
+
+// OriginKey derives an origin's key from its ledger's seed. Logs in MySQL are
+// signed with these keys, so the derivation can never change.
+func OriginKey(seed []byte, ledger, origin string) (ed25519.PrivateKey, error) {
+	if len(seed) < minSeedBytes {
+		return nil, fmt.Errorf("the %s in Secret %s has %d bytes, and needs at least %d",
+			control.SecretSeed, control.LedgerObject(ledger), len(seed), minSeedBytes)
+	}
+	key, err := hkdf.Key(sha256.New, seed, nil, "fusionsim origin key "+origin, ed25519.SeedSize)
+	if err != nil {
+		return nil, fmt.Errorf("deriving the key of %s: %w", origin, err)
+	}
+	return ed25519.NewKeyFromSeed(key), nil
 }

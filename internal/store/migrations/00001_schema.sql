@@ -33,7 +33,7 @@ CREATE TABLE IF NOT EXISTS entries (
   epoch        BIGINT UNSIGNED NOT NULL,
   kind         TINYINT UNSIGNED NOT NULL,
   time_us      BIGINT NOT NULL,
-  tx_id        BINARY(32) NULL COMMENT 'of a transaction, or of what a confirmation confirms',
+  tx_id        BINARY(32) NULL COMMENT 'of a transaction, or of what a confirmation confirms; zeros for a cut',
   ledger_id    INT UNSIGNED NOT NULL,
   reading_of   BINARY(18) NULL COMMENT 'the GUID, for a reading',
   payload_size INT UNSIGNED NOT NULL COMMENT 'the payload is the end of body',

@@ -1,0 +1,87 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fusionsim/fusionsim/internal/audit"
+	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
+)
+
+const pageTimeout = 30 * time.Second
+
+// logReader reads a ledger's logs through whichever of its pods answers.
+type logReader struct {
+	*session
+	targets []control.Target
+}
+
+// readLogs streams a ledger as it is now.
+func (s *session) readLogs(ctx context.Context, ledger string, filter control.Filter) (audit.Scope, audit.Stream, error) {
+	scope := audit.Scope{Namespace: s.namespace, Ledger: ledger, Filter: filter}
+	r, err := s.logReader(ctx, ledger)
+	if err != nil {
+		return scope, nil, err
+	}
+	if scope.Logs, err = ask(ctx, r, control.ListLogs, struct{}{}); err != nil {
+		return scope, nil, err
+	}
+	var read, total uint64
+	for _, log := range scope.Origins {
+		total += log.End
+	}
+	meter := s.meter()
+	return scope, audit.Merge(scope, func(q control.LogQuery) (control.LogPage, error) {
+		meter("%d of %d entries", read, total)
+		page, err := ask(ctx, r, control.ReadLog, q)
+		read += page.Through - q.After
+		return page, err
+	}), nil
+}
+
+func (s *session) logReader(ctx context.Context, ledger string) (*logReader, error) {
+	pods, err := s.podsOf(ctx, ledger)
+	if err != nil {
+		return nil, err
+	}
+	pods = slices.DeleteFunc(pods, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning || p.DeletionTimestamp != nil })
+	if len(pods) == 0 {
+		return nil, fmt.Errorf("no pod is running to read the ledger through: `kubectl describe ledger %s` says why", ledger)
+	}
+	if err := s.checkAccess(ctx, pods[0].Name, "portforward"); err != nil {
+		return nil, err
+	}
+	tokens, err := s.tokens(ctx, ledger)
+	// Standbys come first, having the least to do.
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
+		return cmp.Compare(b.Labels[control.LabelRole], a.Labels[control.LabelRole])
+	})
+	r := &logReader{session: s}
+	for _, pod := range pods {
+		r.targets = append(r.targets, control.Target{Address: podAddress(pod.Name, control.PeerPort), Origin: pod.Labels[control.LabelOrigin], Token: tokens.peer})
+	}
+	return r, err
+}
+
+// ask turns to the next pod when one is lost. What MySQL says, it would say to all.
+func ask[In, Out any](ctx context.Context, r *logReader, method control.Method[In, Out], in In) (Out, error) {
+	for {
+		call, cancel := context.WithTimeout(ctx, pageTimeout)
+		out, err := method.Call(call, r.http, r.targets[0], in)
+		cancel()
+		if refusal, refused := errors.AsType[*fault.Fault](err); refused {
+			return out, errors.New(refusal.Detail)
+		}
+		if err == nil || ctx.Err() != nil || len(r.targets) == 1 {
+			return out, err
+		}
+		r.targets = r.targets[1:]
+	}
+}
