@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
@@ -13,18 +11,6 @@ import (
 func TestPlugin(t *testing.T) {
 	t.Parallel()
 	bed := cluster.Bed(t, "terminals.count=1")
-	run := func(into any, args ...string) {
-		t.Helper()
-		out := bed.Kubectl(append([]string{"fusionsim", "--output=json"}, args...)...)
-		t.Log(out)
-		harness.Check(t, json.Unmarshal([]byte(out), into))
-	}
-	refuses := func(cause string, args ...string) {
-		t.Helper()
-		if out, err := bed.Try("", "kubectl", append([]string{"fusionsim"}, args...)...); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%v: got %q and %v, want a failure that says %q", args, out, err, cause)
-		}
-	}
 	awaitActive := func(pod string) {
 		t.Helper()
 		harness.Await(bed.Namespace, "fusion1", "to name "+pod+" as its active", func(f *v1alpha1.FusionTerminal) bool { return f.Status.ActivePod == pod })
@@ -32,19 +18,19 @@ func TestPlugin(t *testing.T) {
 
 	t.Log("promote hands over to any standby, or to the one named")
 	var there, back, cloud struct{ From, To string }
-	run(&there, "promote", "fusion1")
+	runPlugin(bed, &there, "promote", "fusion1")
 	awaitActive(there.To)
-	run(&back, "promote", "fusion1", there.From)
+	runPlugin(bed, &back, "promote", "fusion1", there.From)
 	if there.To == there.From || back.From != there.To || back.To != there.From {
 		t.Errorf("there and back went %+v, and then %+v", there, back)
 	}
-	run(&cloud, "promote", "cloud")
+	runPlugin(bed, &cloud, "promote", "cloud")
 	harness.Await(bed.Namespace, harness.Ledger, "to have a new active", func(l *v1alpha1.Ledger) bool {
 		return l.Status.Cloud.ActivePod == cloud.To && cloud.To != cloud.From
 	})
-	refuses("is already the active", "promote", "fusion1", back.To)
-	refuses(`no running pod "`+cloud.To, "promote", "fusion1", cloud.To)
-	refuses(`no terminal "fusion9"; it has fusion1`, "promote", "fusion9")
+	pluginRefuses(bed, "is already the active", "promote", "fusion1", back.To)
+	pluginRefuses(bed, `no running pod "`+cloud.To, "promote", "fusion1", cloud.To)
+	pluginRefuses(bed, `no terminal "fusion9"; it has fusion1`, "promote", "fusion9")
 
 	t.Log("a user who may only look is told what is missing")
 	bed.Kubectl("create", "role", "looker", "--verb=list", "--resource=pods,fusionterminals")
@@ -53,7 +39,7 @@ func TestPlugin(t *testing.T) {
 		_, err := bed.Try("", "kubectl", "get", "pods", "--as=looker")
 		return err
 	})
-	refuses("permission to create pods/portforward", "drill", "fusion1", "--as=looker")
+	pluginRefuses(bed, "permission to create pods/portforward", "drill", "fusion1", "--as=looker")
 
 	t.Log("a drill passes under each fault, and the fault is real")
 	var acknowledged int
@@ -66,7 +52,7 @@ func TestPlugin(t *testing.T) {
 			GapSeconds       float64
 			Passed           bool
 		}
-		run(&got, "drill", "--fault", fault.name, "--rate=20", "--freeze-for=8s")
+		runPlugin(bed, &got, "drill", "--fault", fault.name, "--rate=20", "--freeze-for=8s")
 		if !got.Passed || got.Reason != fault.reason || got.To == got.From || got.GapSeconds <= 0 {
 			t.Errorf("%s: got %+v, want a pass, and a takeover for the reason %s", fault.name, got, fault.reason)
 		}
@@ -103,6 +89,6 @@ func TestPlugin(t *testing.T) {
 	t.Log("without a standby, both verbs refuse")
 	bed.Kubectl("scale", "fusionterminal", "fusion1", "--replicas=1")
 	harness.Await(bed.Namespace, "fusion1", "to have one pod", func(f *v1alpha1.FusionTerminal) bool { return f.Status.Replicas == 1 })
-	refuses("has no standby", "drill", "--fault=crash")
-	refuses("has no standby", "promote", "fusion1")
+	pluginRefuses(bed, "has no standby", "drill", "--fault=crash")
+	pluginRefuses(bed, "has no standby", "promote", "fusion1")
 }
