@@ -76,7 +76,7 @@ linters:
       rules:
         pure:
           list-mode: strict
-          files: ["**/internal/{journal,dag,registry,ledger,fault,model}/*.go", "!$test"]
+          files: ["**/internal/{journal,dag,registry,ledger,fault,model,release}/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/fxamacker/cbor/v2
@@ -85,7 +85,7 @@ linters:
             - github.com/fusionsim/fusionsim/internal/journal
             - github.com/fusionsim/fusionsim/internal/registry
         no-effects:
-          files: ["**/internal/{journal,dag,registry,ledger,fault,model}/*.go", "!$test"]
+          files: ["**/internal/{journal,dag,registry,ledger,fault,model,release}/*.go", "!$test"]
           deny:
             - {pkg: context, desc: a pure package waits for nothing}
             - {pkg: crypto/rand, desc: a pure package is given its source of randomness}

@@ -31,6 +31,7 @@ func run() error {
 	root.AddCommand(
 		eraseCommand(),
 		idleCommand(),
+		loadCommand(),
 		operatorCommand(),
 		serveCommand(),
 		signalCommand(),

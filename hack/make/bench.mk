@@ -1,7 +1,7 @@
 # The benchmarks. They want a quiet machine, so the parts run one after another.
 # To add one, write a benchmark in test/bench and a target here, and list it in BENCH_PARTS.
 
-BENCH_PARTS := bench-failover bench-faults bench-fleet
+BENCH_PARTS := bench-failover bench-faults bench-fleet bench-ledger bench-cache
 BENCH = go test ./test/bench -run '^$$' -benchtime 1x -timeout 60m -v -bench
 
 TRIALS ?= 20
@@ -9,8 +9,9 @@ CASES ?=
 FAULTS ?= 200
 SEED ?= 1
 DEVICES ?= 10000
+READINGS ?= 1000000
 
-.PHONY: bench $(BENCH_PARTS)
+.PHONY: bench bench-scaling $(BENCH_PARTS)
 bench: ## Run every benchmark, and fail if any misses its target.
 	@$(MAKE) --jobs=1 --keep-going $(BENCH_PARTS)
 
@@ -23,3 +24,13 @@ bench-faults: servers ## Check every write through a random mix of faults (FAULT
 # A package of its own, since it starts a fresh sandbox for each size.
 bench-fleet: servers ## Measure a large fleet, and one of a tenth of its size (DEVICES=10000).
 	go test ./test/bench/fleet -run '^$$' -benchtime 1x -timeout 30m -v -bench . -args -devices $(DEVICES)
+
+bench-ledger: servers ## Measure readings a second, confirmation time, memory and restore as the ledger grows (READINGS=1000000).
+	$(BENCH) '^BenchmarkLedger$$' -args -readings $(READINGS)
+
+bench-cache: servers ## Measure a memory hit, the backends' load as requests rise, and 10,000 connections.
+	$(BENCH) '^BenchmarkCache$$'
+
+# Not a part of bench, since it needs what test-cluster does.
+bench-scaling: node ## Sweep replicas and cache modes on a real kubelet, and redraw docs/scaling.svg. Needs root.
+	@$(ON_NODE) $(BENCH) '^BenchmarkScaling$$'

@@ -144,13 +144,14 @@ func ReadJSONL(r io.Reader) (Scope, Stream, error) {
 	}
 
 	var h header
-	if err := decode(&h); errors.Is(err, io.EOF) {
+	switch err := decode(&h); {
+	case errors.Is(err, io.EOF):
 		return Scope{}, nil, errors.New("it is empty")
-	} else if err != nil && lines.Err() != nil {
+	case err != nil && lines.Err() != nil:
 		return Scope{}, nil, err
-	} else if err != nil || h.Kind != "header" {
+	case err != nil || h.Kind != "header":
 		return Scope{}, nil, fmt.Errorf("line %d is not the header of an export in JSON Lines, and no other format can be verified", number)
-	} else if h.Format != exportFormat {
+	case h.Format != exportFormat:
 		return Scope{}, nil, fmt.Errorf("it has format %d, and this version reads %d", h.Format, exportFormat)
 	}
 	return h.Scope, func(yield func(Item, error) bool) {

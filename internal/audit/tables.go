@@ -40,7 +40,8 @@ func WriteCSV(w io.Writer, _ Scope, items Stream) error {
 		if at := item.confirmedAt(); at != 0 {
 			confirmed = timeText(at)
 		}
-		parents := append(r.Parents, "")
+		var parents [2]string
+		copy(parents[:], r.Parents)
 		return rows.Write([]string{
 			item.Origin, strconv.FormatUint(item.Position, 10), r.ID, r.Kind, r.Device, strconv.FormatUint(r.Sequence, 10),
 			parents[0], parents[1], r.CreatedAt, confirmed, string(r.Payload),

@@ -193,8 +193,7 @@ func (c *Cache) load(ctx context.Context, r *Request, floor journal.Positions) (
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(v.Body)
-	v.ETag, v.LoadedAt = fmt.Sprintf(`"%x"`, digest[:12]), began.UnixMicro()
+	v.ETag, v.LoadedAt = ETag(v.Body), began.UnixMicro()
 	if v.Stale { // it has waited for the authority that is down, and the next reader shouldn't
 		v.LoadedAt = time.Now().UnixMicro()
 	}
@@ -204,6 +203,15 @@ func (c *Cache) load(ctx context.Context, r *Request, floor journal.Positions) (
 	}
 	return v, nil
 }
+
+// ETag names a body.
+func ETag(body []byte) string {
+	digest := sha256.Sum256(body)
+	return fmt.Sprintf(`"%x"`, digest[:12])
+}
+
+// UsesMemory reports whether the first level is on.
+func (c *Cache) UsesMemory() bool { return c.settings().Memory }
 
 // keep puts a value in memory, unless a slow load would put back an older one.
 func (c *Cache) keep(r *Request, v *Value) {

@@ -67,13 +67,13 @@ func (s *shared) listen(ctx context.Context) error {
 // outbox gathers the invalidations that come while one is being published, so that a burst of writes costs few calls.
 type outbox struct {
 	mu     *sync.Mutex
-	next   notice
-	sent   chan struct{} // closes when next has been published
+	next   map[string]map[Topic]uint64 // by origin
+	sent   chan struct{}               // closes when next has been published
 	filled chan struct{}
 }
 
 func newOutbox() outbox {
-	return outbox{mu: new(sync.Mutex), next: notice{Written: map[Topic]uint64{}}, sent: make(chan struct{}), filled: make(chan struct{}, 1)}
+	return outbox{mu: new(sync.Mutex), next: map[string]map[Topic]uint64{}, sent: make(chan struct{}), filled: make(chan struct{}, 1)}
 }
 
 func (s *shared) send(ctx context.Context) {
@@ -85,11 +85,11 @@ func (s *shared) send(ctx context.Context) {
 		case <-o.filled:
 		}
 		o.mu.Lock()
-		n, sent := o.next, o.sent
-		o.next, o.sent = notice{Written: map[Topic]uint64{}}, make(chan struct{})
+		next, sent := o.next, o.sent
+		o.next, o.sent = map[string]map[Topic]uint64{}, make(chan struct{})
 		o.mu.Unlock()
-		if len(n.Written) > 0 {
-			s.publish(ctx, n)
+		for origin, written := range next {
+			s.publish(ctx, notice{Origin: origin, Written: written})
 		}
 		close(sent)
 	}
@@ -104,9 +104,8 @@ func (c *Cache) Saw(write journal.Ref, topics ...Topic) {
 	c.horizon.hear(n, time.Now())
 }
 
-// Invalidate makes every pod's answers on the topics reflect a write to this
-// pod's own origin. A sick Redis doesn't hold it up; the other pods then catch
-// up within maxStaleness.
+// Invalidate makes every pod's answers on the topics reflect a write. A sick
+// Redis doesn't hold it up; the other pods then catch up within maxStaleness.
 func (c *Cache) Invalidate(ctx context.Context, write journal.Ref, topics ...Topic) {
 	c.Saw(write, topics...)
 	if !c.shared.up() {
@@ -114,9 +113,11 @@ func (c *Cache) Invalidate(ctx context.Context, write journal.Ref, topics ...Top
 	}
 	o := &c.shared.outbox
 	o.mu.Lock()
-	o.next.Origin = write.Origin
+	if o.next[write.Origin] == nil {
+		o.next[write.Origin] = map[Topic]uint64{}
+	}
 	for _, topic := range topics {
-		o.next.Written[topic] = max(o.next.Written[topic], write.Position)
+		o.next[write.Origin][topic] = max(o.next[write.Origin][topic], write.Position)
 	}
 	sent := o.sent
 	o.mu.Unlock()

@@ -27,3 +27,8 @@ type CPU struct {
 	MachineBusy  float64 `json:"machineBusy"`
 	MachineTotal float64 `json:"machineTotal"`
 }
+
+// Since returns the time that was spent after an earlier reading.
+func (c CPU) Since(earlier CPU) CPU {
+	return CPU{Process: c.Process - earlier.Process, MachineBusy: c.MachineBusy - earlier.MachineBusy, MachineTotal: c.MachineTotal - earlier.MachineTotal}
+}

@@ -119,7 +119,8 @@ func (g *Graph[T]) propagate(from *Node[T]) {
 	clear(g.growth.Ripe)
 	clear(g.growth.Saturated)
 	g.growth = Growth[T]{Ripe: g.growth.Ripe[:0], Saturated: g.growth.Saturated[:0]}
-	reached := append(g.reached[:0], from)
+	reached := g.reached[:0]
+	reached = append(reached, from)
 	for i := 0; i < len(reached); i++ {
 		n := reached[i]
 		for _, a := range n.approves {

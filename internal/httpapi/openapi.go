@@ -53,7 +53,9 @@ func describe(routes []route) ([]byte, error) {
 		}
 		if r.request != nil {
 			op.RequestBody = &huma.RequestBody{Content: content(r.request)}
-			op.RequestBody.Content["application/json"].Schema.AdditionalProperties = true
+			if r.request.Kind() == reflect.Struct {
+				op.RequestBody.Content["application/json"].Schema.AdditionalProperties = true
+			}
 		}
 		doc.AddOperation(op)
 	}

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/fusionsim/fusionsim/internal/cache"
 	"github.com/fusionsim/fusionsim/internal/fault"
-	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
 
@@ -18,32 +18,44 @@ type queryParser func(*view.Query, *http.Request, url.Values) error
 
 // get makes the route of a view whose data is a Data.
 func get[Data any](a *API, path, summary string, kind view.Kind, parse queryParser, query ...string) route {
+	return read[Data](a, path, summary, func(r *http.Request, params url.Values, want view.Freshness) (*cache.Value, cache.Level, error) {
+		q := view.Query{Kind: kind}
+		if parse != nil {
+			if err := parse(&q, r, params); err != nil {
+				return nil, "", err
+			}
+		}
+		return a.Views.Get(r.Context(), q, want)
+	}, query...)
+}
+
+// reader finds the answer to a request.
+type reader func(*http.Request, url.Values, view.Freshness) (*cache.Value, cache.Level, error)
+
+// read makes the route of any read whose data is a Data.
+func read[Data any](a *API, path, summary string, find reader, query ...string) route {
 	return route{
 		method: http.MethodGet, path: path, summary: summary, query: query, response: reflect.TypeFor[view.Envelope[Data]](),
-		serve: func(w http.ResponseWriter, r *http.Request) error {
-			q := view.Query{Kind: kind}
-			if parse != nil {
-				params, err := url.ParseQuery(r.URL.RawQuery)
-				if err != nil {
+		serve: func(w http.ResponseWriter, r *http.Request) (err error) {
+			var params url.Values
+			if len(query) > 0 {
+				if params, err = url.ParseQuery(r.URL.RawQuery); err != nil {
 					return fault.New(fault.Invalid, "invalid_query", "the query string can't be read: %v", err)
 				}
-				if err := parse(&q, r, params); err != nil {
-					return err
-				}
 			}
-			return a.read(w, r, q)
+			return a.answer(w, r, params, find)
 		},
 	}
 }
 
-func (a *API) read(w http.ResponseWriter, r *http.Request, q view.Query) (err error) {
-	var version journal.Ref
+func (a *API) answer(w http.ResponseWriter, r *http.Request, params url.Values, find reader) (err error) {
+	want := view.Freshness{Reload: strings.Contains(r.Header.Get("Cache-Control"), "no-cache")}
 	if text := r.Header.Get(headerVersion); text != "" {
-		if version, err = view.ParseVersion(text); err != nil {
+		if want.Version, err = view.ParseVersion(text); err != nil {
 			return err
 		}
 	}
-	v, level, err := a.Views.Get(r.Context(), q, version, strings.Contains(r.Header.Get("Cache-Control"), "no-cache"))
+	v, level, err := find(r, params, want)
 	if err != nil {
 		return err
 	}
@@ -55,7 +67,6 @@ func (a *API) read(w http.ResponseWriter, r *http.Request, q view.Query) (err er
 		h.Set("X-Stale", "true")
 	}
 	if v.Next != "" {
-		params := r.URL.Query()
 		params.Set("cursor", v.Next)
 		h.Set("Link", "<"+r.URL.EscapedPath()+"?"+params.Encode()+`>; rel="next"`)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/intake"
 	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/release"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
 
@@ -26,6 +27,11 @@ type route struct {
 
 func (r route) inRegistry(missing view.RegistryStatus) route {
 	r.missing = missing
+	return r
+}
+
+func (r route) by(method string) route {
+	r.method = method
 	return r
 }
 
@@ -69,7 +75,14 @@ func (a *API) routes() []route {
 				q.Subject = id.String()
 				return err
 			}),
+		get[release.List](a, "/api/releases", "The firmware releases, in the order in which they are tried", view.ReleasesView, nil),
+		read[view.Version](a, "/api/version", "The version that a device should run", a.version,
+			"group", "version", "category", "keyword", "number", "features"),
 
+		post[release.List]("/api/releases", "Replace the firmware releases",
+			func(r *http.Request, key string, body release.List) (intake.Answer, error) {
+				return a.Writes.PutReleases(r.Context(), key, body)
+			}).by(http.MethodPut),
 		post[view.Registered]("/api/fusions/{terminal}/devices/register", "Register a device",
 			func(r *http.Request, key string, body intake.RegisterRequest) (intake.Answer, error) {
 				return a.Writes.Register(r.Context(), r.PathValue("terminal"), key, body)

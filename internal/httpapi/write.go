@@ -48,6 +48,6 @@ func command(method, path, summary string, write func(ctx context.Context, guid,
 	r := post[view.Outcome](path, summary, func(r *http.Request, key string, _ struct{}) (intake.Answer, error) {
 		return write(r.Context(), r.PathValue("guid"), key)
 	})
-	r.method, r.request = method, nil
-	return r.inRegistry(view.IDNotFound)
+	r.request = nil
+	return r.by(method).inRegistry(view.IDNotFound)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/peer"
 	"github.com/fusionsim/fusionsim/internal/registry"
+	"github.com/fusionsim/fusionsim/internal/release"
 	"github.com/fusionsim/fusionsim/internal/simulator"
 	"github.com/fusionsim/fusionsim/internal/view"
 )
@@ -43,6 +44,7 @@ type Service struct {
 	beat      route[heartbeat]
 	reconnect route[reconnection]
 	forget    route[deletion]
+	releases  route[release.List]
 	locate    peer.Remote[registry.GUID, string]
 }
 
@@ -54,6 +56,7 @@ func NewService(network *peer.Network, o *origin.Origin, c *cache.Cache, meters 
 	s.beat = newRoute(s, network, "/peer/heartbeat", s.beatHere)
 	s.reconnect = newRoute(s, network, "/peer/reconnect", reconnectHere)
 	s.forget = newRoute(s, network, "/peer/forget", forgetHere)
+	s.releases = newRoute(s, network, "/peer/releases", s.putReleasesHere)
 	s.locate = peer.Handle(network, "/peer/locate", onActive(o, s.locateHere))
 	peer.Handle(network, control.PutRecording, onActive(o, s.putRecording))
 	peer.Handle(network, control.ClaimDevice, onActive(o, s.claim))
@@ -105,8 +108,10 @@ func newRoute[W any](s *Service, network *peer.Network, method control.Method[ke
 	}))
 
 	return func(ctx context.Context, terminal, key string, write W) (Answer, error) {
-		if err := s.settings().CheckTerminal(terminal); err != nil {
-			return Answer{}, err
+		if _, anywhere := any(write).(release.List); !anywhere {
+			if err := s.settings().CheckTerminal(terminal); err != nil {
+				return Answer{}, err
+			}
 		}
 		if len(key) > MaxKey {
 			return Answer{}, fault.New(fault.Invalid, "invalid_idempotency_key", "the idempotency key has more than %d bytes", MaxKey)

@@ -39,7 +39,7 @@ func TestABadMessageNamesItsCause(t *testing.T) {
 	for body, want := range map[string]string{
 		"":                     "no dataPayload",
 		`{"dataPayload":`:      "not JSON",
-		`[1]`:                  "must be a JSON object, not array",
+		`[1]`:                  "has array where it must have an object",
 		`{"dataPayload":230}`:  "dataPayload must be a JSON object",
 		`{"sequence":"7"}`:     "sequence must be a whole number",
 		`{"sequence":-1}`:      "sequence must be a whole number",

@@ -37,7 +37,7 @@ func Decode(body []byte, into any) error {
 	err := json.Unmarshal(body, into)
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if e.Field == "" {
-			return fault.New(fault.Invalid, "invalid_json", "the body must be a JSON object, not %s", e.Value)
+			return fault.New(fault.Invalid, "invalid_json", "the body has %s where it must have %s", e.Value, kindName(e.Type))
 		}
 		return fault.New(fault.Invalid, "invalid_field", "%s must be %s, not %.40s", e.Field, kindName(e.Type), e.Value)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	utilexec "k8s.io/client-go/util/exec"
 
-	"github.com/fusionsim/fusionsim/internal/apiclient"
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/drill"
 	"github.com/fusionsim/fusionsim/internal/election"
@@ -102,10 +101,7 @@ func (f *drillFlags) run(ctx context.Context, s *session, args []string) error {
 	if err != nil {
 		return err
 	}
-	f.Terminal, f.Progress, f.API = o.name, s.progress, &apiclient.Client{Token: o.tokens.api, HTTP: s.http}
-	for _, pod := range append([]string{from.Pod}, from.Standbys...) {
-		f.API.URLs = append(f.API.URLs, "http://"+podAddress(pod, control.HTTPPort))
-	}
+	f.Terminal, f.Progress, f.API = o.name, s.progress, o.api(append([]string{from.Pod}, from.Standbys...))
 
 	var to control.Status
 	var noTakeover error

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,6 +39,14 @@ func (s *session) exec(ctx context.Context, pod string, stdout io.Writer, args .
 		return fmt.Errorf("running fusionsim %s in pod %s: %w", strings.Join(args, " "), pod, err)
 	}
 	return nil
+}
+
+func (s *session) execJSON(ctx context.Context, pod string, into any, args ...string) error {
+	var out transcript
+	if err := s.exec(ctx, pod, &out, args...); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(out.String()), into)
 }
 
 // transcript collects a program's output. An exec that is interrupted may still write to it after it has returned.

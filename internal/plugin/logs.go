@@ -47,11 +47,10 @@ func (s *session) readLogs(ctx context.Context, ledger string, filter control.Fi
 }
 
 func (s *session) logReader(ctx context.Context, ledger string) (*logReader, error) {
-	pods, err := s.podsOf(ctx, ledger)
+	pods, err := s.runningPods(ctx, ledger)
 	if err != nil {
 		return nil, err
 	}
-	pods = slices.DeleteFunc(pods, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning || p.DeletionTimestamp != nil })
 	if len(pods) == 0 {
 		return nil, fmt.Errorf("no pod is running to read the ledger through: `kubectl describe ledger %s` says why", ledger)
 	}
@@ -65,7 +64,7 @@ func (s *session) logReader(ctx context.Context, ledger string) (*logReader, err
 	})
 	r := &logReader{session: s}
 	for _, pod := range pods {
-		r.targets = append(r.targets, control.Target{Address: podAddress(pod.Name, control.PeerPort), Origin: pod.Labels[control.LabelOrigin], Token: tokens.peer})
+		r.targets = append(r.targets, peerTarget(pod, tokens))
 	}
 	return r, err
 }

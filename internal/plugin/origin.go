@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/apiclient"
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/election"
 	"github.com/fusionsim/fusionsim/internal/pace"
@@ -76,6 +77,14 @@ func (o *origin) describe() string {
 		return "`kubectl describe ledger " + o.ledger + "`"
 	}
 	return "`kubectl describe fusionterminal " + o.name + "`"
+}
+
+func (o *origin) api(pods []string) *apiclient.Client {
+	api := &apiclient.Client{Token: o.tokens.api, HTTP: o.http}
+	for _, pod := range pods {
+		api.URLs = append(api.URLs, "http://"+podAddress(pod, control.HTTPPort))
+	}
+	return api
 }
 
 func (o *origin) lease(ctx context.Context) (*coordinationv1.Lease, error) {

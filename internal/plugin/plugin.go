@@ -41,6 +41,7 @@ func Command() *cobra.Command {
 	root.AddCommand(
 		drillCommand(o),
 		exportCommand(o),
+		loadCommand(o),
 		promoteCommand(o),
 		resetCommand(o),
 		simulateCommand(o),

@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -34,12 +33,6 @@ type oneOff struct {
 	resources corev1.ResourceRequirements
 	// lifetime ends the pod, should the plugin be killed before it can.
 	lifetime time.Duration
-}
-
-// runPod runs the image's program once, in a pod of its own. If the program
-// fails, the error holds its standard error, and wraps a CodeExitError.
-func (s *session) runPod(ctx context.Context, spec oneOff, stdout io.Writer, args ...string) error {
-	return s.withPod(ctx, spec, func(pod string) error { return s.exec(ctx, pod, stdout, args...) })
 }
 
 // withPod calls use once the pod runs, and removes the pod however that ends.

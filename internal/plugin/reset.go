@@ -3,7 +3,6 @@ package plugin
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,7 @@ func resetCommand(o *options) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reset",
 		Short: "Empty a ledger, or remove a deleted Ledger's data",
-		Long: `Delete all that MySQL holds of one ledger: its logs, snapshots, devices and GUIDs.
+		Long: `Delete all that MySQL holds of one ledger: its logs, snapshots, devices, GUIDs and releases.
 A Ledger that exists starts again from genesis, with new pods and the same keys, and
 its Devices register again. Other ledgers in the database are left alone.`,
 		Example: `  # Start the next experiment from genesis
@@ -121,20 +120,6 @@ func (s *session) resettable(ctx context.Context) (*corev1.Secret, resetting, er
 		err = fmt.Errorf("%w, and no Secret %s is left of a deleted one", missing, control.LedgerObject(r.Ledger))
 	}
 	return root, r, err
-}
-
-func (s *session) execJSON(ctx context.Context, pod string, into any, args ...string) error {
-	var out transcript
-	if err := s.exec(ctx, pod, &out, args...); err != nil {
-		return err
-	}
-	return json.Unmarshal([]byte(out.String()), into)
-}
-
-func (s *session) podsOf(ctx context.Context, ledger string) ([]corev1.Pod, error) {
-	var pods corev1.PodList
-	err := s.list(ctx, &pods, client.MatchingLabels{control.LabelLedger: ledger}, client.HasLabels{control.LabelOrigin})
-	return pods.Items, err
 }
 
 func (f *resetFlags) replacePods(ctx context.Context, s *session, ledger string) error {

@@ -149,6 +149,22 @@ func (s *session) terminal(ctx context.Context, name string) (*v1alpha1.FusionTe
 	return nil, fmt.Errorf("%s has no terminal %q; it has %s", owner, name, listOf(names))
 }
 
+func (s *session) podsOf(ctx context.Context, ledger string) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := s.list(ctx, &pods, client.MatchingLabels{control.LabelLedger: ledger}, client.HasLabels{control.LabelOrigin})
+	return pods.Items, err
+}
+
+// runningPods leaves out those that are starting or stopping.
+func (s *session) runningPods(ctx context.Context, ledger string) ([]corev1.Pod, error) {
+	pods, err := s.podsOf(ctx, ledger)
+	return slices.DeleteFunc(pods, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning || p.DeletionTimestamp != nil }), err
+}
+
+func peerTarget(pod corev1.Pod, t tokens) control.Target {
+	return control.Target{Address: podAddress(pod.Name, control.PeerPort), Origin: pod.Labels[control.LabelOrigin], Token: t.peer}
+}
+
 // tokens open a ledger's two ports.
 type tokens struct{ api, peer string }
 

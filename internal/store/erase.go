@@ -45,7 +45,7 @@ func (db *DB) Purge(ctx context.Context, namespace string) (entries int64, err e
 		for _, origin := range origins {
 			purge("origin_id", origin.ID, "entries", "snapshots", "snapshot_chunks")
 		}
-		purge("ledger_id", ledger.ID, "devices", "serials", "resources", "recordings", "sessions", "origins")
+		purge("ledger_id", ledger.ID, "devices", "serials", "resources", "recordings", "releases", "sessions", "origins")
 		purge("id", ledger.ID, "ledgers")
 	}
 	return entries, err

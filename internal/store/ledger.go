@@ -59,7 +59,7 @@ func (db *DB) Join(ctx context.Context, m Member) (*Ledger, error) {
 	}
 	if row.RegisterThreshold != m.RegisterThreshold || row.BusinessThreshold != m.BusinessThreshold {
 		return nil, &MismatchError{Reason: "ThresholdMismatch", Message: fmt.Sprintf(
-			"ledger %s/%s is stored with registerThreshold %d and businessThreshold %d: use those, or another name",
+			"ledger %s/%s is stored with registerThreshold %d and businessThreshold %d: use those, or empty it with kubectl fusionsim reset",
 			m.Namespace, m.Ledger, row.RegisterThreshold, row.BusinessThreshold)}
 	}
 
@@ -70,7 +70,7 @@ func (db *DB) Join(ctx context.Context, m Member) (*Ledger, error) {
 	}
 	if !bytes.Equal(self.PublicKey, m.PublicKey) {
 		return nil, &MismatchError{Reason: "KeyMismatch", Message: fmt.Sprintf(
-			"ledger %s/%s is stored under other keys: restore the Secret ledger-%s that it was made with, or use another name",
+			"ledger %s/%s is stored under other keys: restore the Secret ledger-%s that it was made with, or empty it with kubectl fusionsim reset",
 			m.Namespace, m.Ledger, m.Ledger)}
 	}
 	return &Ledger{db: db, id: row.ID, self: self, turn: make(chan struct{}, 1)}, nil

@@ -54,12 +54,18 @@ func (a Authority) begin(ctx context.Context, floor journal.Positions, topic cac
 
 func (a Authority) render(ctx context.Context, ask question) (*cache.Value, error) {
 	q := ask.Query
+	if q.Kind == ReleasesView {
+		return a.releases(ctx, ask.Floor)
+	}
 	t, v, err := a.begin(ctx, ask.Floor, topicOf(q.Kind))
 	if err != nil {
 		return nil, err
 	}
 	var data any
 	switch q.Kind {
+	case guidIndex, keywordIndex:
+		v.Body = renderIndex(t, q.Kind)
+		return v, nil
 	case CloudLedgerView, TerminalLedgerView:
 		data, v.Next, err = a.ledger(ctx, t, q)
 	case DevicesView:

@@ -31,12 +31,17 @@ const (
 	DeviceView         Kind = "device"
 	ReadingsView       Kind = "readings"
 	TransactionView    Kind = "transaction"
+	ReleasesView       Kind = "releases"
+
+	guidIndex    Kind = "guids"
+	keywordIndex Kind = "keywords"
 )
 
 // The topics on which views depend.
 const (
-	LedgerTopic  cache.Topic = "ledger"  // any entry
-	DevicesTopic cache.Topic = "devices" // the registry
+	LedgerTopic   cache.Topic = "ledger"  // any entry
+	DevicesTopic  cache.Topic = "devices" // the registry
+	ReleasesTopic cache.Topic = "releases"
 )
 
 // MaxLimit is the most items on a page.

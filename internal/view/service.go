@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/cache"
@@ -12,6 +13,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/peer"
+	"github.com/fusionsim/fusionsim/internal/replica"
 )
 
 // Settings can change while the service runs.
@@ -32,6 +34,7 @@ func (s *Settings) CheckTerminal(name string) error {
 // Service answers any query on any pod.
 type Service struct {
 	self     string
+	replica  *replica.Replica
 	cache    *cache.Cache
 	settings func() *Settings
 
@@ -39,33 +42,52 @@ type Service struct {
 	report peer.Remote[journal.Positions, report]
 	// lastReports holds, by origin, what stands in for one that is down.
 	lastReports sync.Map
+	rulebook    atomic.Pointer[rulebook]
 }
 
 // NewService returns a service, and offers the authority to the ledger's other pods.
 func NewService(network *peer.Network, a Authority, c *cache.Cache, settings func() *Settings) *Service {
 	return &Service{
-		self: network.Origin, cache: c, settings: settings,
+		self: network.Origin, replica: a.Origin.Replica, cache: c, settings: settings,
 		render: peer.Handle(network, "/peer/view", a.render),
 		report: peer.Handle(network, "/peer/report", a.report),
 	}
 }
 
 func topicOf(kind Kind) cache.Topic {
-	if kind == DevicesView {
+	switch kind {
+	case DevicesView, guidIndex, keywordIndex:
 		return DevicesTopic
+	case ReleasesView:
+		return ReleasesTopic
+	default:
+		return LedgerTopic
 	}
-	return LedgerTopic
 }
 
-// Get answers a query. If version is set, the answer reflects that write; with reload, it comes from the authority.
-func (s *Service) Get(ctx context.Context, q Query, version journal.Ref, reload bool) (*cache.Value, cache.Level, error) {
+// Freshness is what a reader asks for beyond maxStaleness.
+type Freshness struct {
+	Version journal.Ref // if set, the answer reflects this write
+	Reload  bool        // the answer comes from the authority
+}
+
+// Get answers a query.
+func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Value, cache.Level, error) {
 	settings := s.settings()
 	if q.Terminal != "" {
 		if err := settings.CheckTerminal(q.Terminal); err != nil {
 			return nil, "", err
 		}
 	}
-	r := cache.Request{Key: q.key(), TTL: time.Minute, Topic: topicOf(q.Kind), Version: version, Reload: reload}
+	if (want.Version.Origin == ReleasesOrigin) != (q.Kind == ReleasesView) {
+		want.Version = journal.Ref{} // that write can't have changed this view
+	}
+	if want == (Freshness{}) && s.cache.UsesMemory() {
+		if v, level, err := s.fromIndex(ctx, q); v != nil || err != nil {
+			return v, level, err
+		}
+	}
+	r := cache.Request{Key: q.key(), TTL: time.Minute, Topic: topicOf(q.Kind), Version: want.Version, Reload: want.Reload}
 	if ttl, ok := settings.TTL[q.Kind]; ok {
 		r.TTL = ttl
 	}
@@ -80,11 +102,11 @@ func (s *Service) Get(ctx context.Context, q Query, version journal.Ref, reload 
 		r.Load = func(ctx context.Context, floor journal.Positions) (*cache.Value, error) {
 			return s.gather(ctx, q, settings, floor)
 		}
-	case CloudLedgerView, DevicesView:
+	case CloudLedgerView, DevicesView, keywordIndex:
 		r.Load = from(control.Cloud)
 	case TerminalLedgerView:
 		r.Only, r.Load = q.Terminal, from(q.Terminal)
-	case DeviceView, ReadingsView, TransactionView:
+	case DeviceView, ReadingsView, TransactionView, ReleasesView, guidIndex:
 		// Any active can read the archive. Standbys leave that to theirs, and so need few connections.
 		r.Load = from(s.self)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/control"
 )
 
-// AnnotationStorage, on a root Secret, holds a Storage as JSON.
+// AnnotationStorage holds a Storage as JSON, on a root Secret.
 const AnnotationStorage = "fusionsim.dev/storage"
 
 // Storage is where a ledger's data is, and how to run a pod that reaches it. It

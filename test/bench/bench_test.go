@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -72,15 +71,4 @@ func printTable(rows [][]string) {
 		fmt.Println("|", strings.Join(row, " | "), "|")
 	}
 	fmt.Println()
-}
-
-// machine describes the hardware, for the line under a table.
-func machine() string {
-	info, _ := os.ReadFile("/proc/cpuinfo") // Not every processor has a name there.
-	for line := range strings.Lines(string(info)) {
-		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
-			return fmt.Sprintf("%d cores (%s)", runtime.NumCPU(), strings.TrimSpace(name))
-		}
-	}
-	return fmt.Sprintf("%d cores (%s)", runtime.NumCPU(), runtime.GOARCH)
 }

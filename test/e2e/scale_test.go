@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,13 +17,13 @@ import (
 
 func TestScalingUnderReadLoadFailsNoRequest(t *testing.T) {
 	t.Parallel()
-	bed := cluster.Bed(t, "terminals.count=1", "devices.perTerminal=2")
+	bed := cluster.Bed(t, "terminals.count=1", "terminals.spec.replicas=1", "devices.perTerminal=2")
 	before := bed.Terminal("fusion1").Status
-	served, stop := startReaders(t, bed.Service())
+	served, stop := startReaders(t, bed)
 
-	t.Log("A terminal is scaled to four pods while clients read, and each of the four comes to serve.")
-	bed.Kubectl("scale", "fusionterminal", "fusion1", "--replicas=4")
-	harness.Await(bed.Namespace, "fusion1", "to have four pods", func(ft *v1alpha1.FusionTerminal) bool { return ft.Status.ReadyReplicas == 4 })
+	t.Log("A terminal is scaled from one pod to eight while clients read, and each comes to serve connections that are kept alive.")
+	bed.Kubectl("scale", "fusionterminal", "fusion1", "--replicas=8")
+	harness.Await(bed.Namespace, "fusion1", "to have eight pods", func(ft *v1alpha1.FusionTerminal) bool { return ft.Status.ReadyReplicas == 8 })
 	for _, pod := range bed.Pods(harness.OfTerminal + "fusion1") {
 		harness.Eventually(t, pod.Name+" to serve", func() error {
 			if _, ok := served.Load(pod.Name); !ok {
@@ -47,16 +48,16 @@ func TestScalingUnderReadLoadFailsNoRequest(t *testing.T) {
 }
 
 // startReaders reads until stop, and fails the test if any request does. The map's keys are the pods that have answered.
-func startReaders(t *testing.T, api *harness.API) (served *sync.Map, stop func()) {
+func startReaders(t *testing.T, bed *harness.Bed) (served *sync.Map, stop func()) {
 	t.Helper()
 	served = new(sync.Map)
 	reading, cancel := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
-	for _, path := range []string{"/api/health", "/api/devices", cloudLedger, terminalLedger("fusion1")} {
+	for _, path := range slices.Repeat([]string{"/api/health", "/api/devices", cloudLedger, terminalLedger("fusion1")}, 8) {
+		api := bed.Service() // a connection of its own
 		readers.Go(func() {
-			for ; reading.Err() == nil; time.Sleep(10 * time.Millisecond) {
-				// A Service balances connections, so each request gets its own.
-				answer, err := api.Do(context.WithoutCancel(reading), http.MethodGet, path, nil, "Connection", "close")
+			for ; reading.Err() == nil; time.Sleep(100 * time.Millisecond) {
+				answer, err := api.Do(context.WithoutCancel(reading), http.MethodGet, path, nil)
 				if err == nil {
 					err = answer.Decode(nil)
 				}

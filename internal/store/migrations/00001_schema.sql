@@ -105,6 +105,17 @@ CREATE TABLE IF NOT EXISTS recordings (
   PRIMARY KEY (ledger_id, digest)
 ) ENGINE = InnoDB;
 
+-- The last lists of releases. A ledger's highest revision is in force.
+CREATE TABLE IF NOT EXISTS releases (
+  revision       BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  ledger_id      INT UNSIGNED NOT NULL,
+  request_key    BINARY(16) NOT NULL COMMENT 'a digest of the idempotency key',
+  request_digest BINARY(8) NOT NULL,
+  data           MEDIUMBLOB NOT NULL COMMENT 'JSON',
+  KEY by_ledger (ledger_id, revision),
+  UNIQUE KEY by_request (ledger_id, request_key)
+) ENGINE = InnoDB;
+
 -- The cloud's copy of the registry, for device_sessions. Nothing else reads it.
 CREATE TABLE IF NOT EXISTS sessions (
   ledger_id INT UNSIGNED NOT NULL,

@@ -5,13 +5,12 @@ package fleet
 import (
 	"flag"
 	"fmt"
-	"runtime"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/test/bench"
 	"github.com/fusionsim/fusionsim/test/harness"
 )
 
@@ -27,31 +26,13 @@ const (
 	aftermath = 2 * ttl
 )
 
-// table is the report.
-type table struct {
-	rows   strings.Builder
-	missed []string
-}
-
-func (t *table) note(figure, format string, args ...any) {
-	fmt.Fprintf(&t.rows, "| %s | %s | | |\n", figure, fmt.Sprintf(format, args...))
-}
-
-func (t *table) judge(figure, target string, met bool, format string, args ...any) {
-	verdict := "met"
-	if !met {
-		verdict, t.missed = "**missed**", append(t.missed, figure)
-	}
-	fmt.Fprintf(&t.rows, "| %s | %s | %s | %s |\n", figure, fmt.Sprintf(format, args...), target, verdict)
-}
-
 // cost is what it takes to bring a fleet Online and keep it there. Memory is the peak, in MiB.
 type cost struct{ seconds, operator, pods float64 }
 
 // Each size has a sandbox of its own, so that neither inherits the other's memory or data.
 func BenchmarkFleet(b *testing.B) {
 	var (
-		report table
+		report bench.Scorecard
 		small  cost
 	)
 	b.Run("small", func(b *testing.B) { small = start(b, &report).launch(*devices / 10) })
@@ -62,7 +43,7 @@ func BenchmarkFleet(b *testing.B) {
 			what  string
 			ratio float64
 		}{{"time", large.seconds / small.seconds}, {"operator memory", large.operator / small.operator}, {"pod memory", large.pods / small.pods}} {
-			report.judge("Growth of "+c.what+" for 10 times the devices", "10× at most", c.ratio <= 10, "%.1f×", c.ratio)
+			report.Judge("Growth of "+c.what+" for 10 times the devices", "10× at most", c.ratio <= 10, "%.1f×", c.ratio)
 		}
 		r.addSingles()
 		r.addLeased()
@@ -70,11 +51,7 @@ func BenchmarkFleet(b *testing.B) {
 		r.failOver("frozen", "fusion2", syscall.SIGSTOP)
 		r.restartOperator()
 	})
-	fmt.Printf("\nThree terminals and a cloud of two pods each, on %d cores. A heartbeat every 2 s and a reading every %s.\n\n", runtime.NumCPU(), readingInterval)
-	fmt.Printf("| Figure | Measured | Target | |\n|---|---|---|---|\n%s\n", &report.rows)
-	if len(report.missed) > 0 {
-		b.Errorf("missed: %s", strings.Join(report.missed, "; "))
-	}
+	report.Print(b, fmt.Sprintf("Three terminals and a cloud of two pods each. A heartbeat every 2 s and a reading every %s.", readingInterval))
 }
 
 // launch applies a fleet, and watches it come Online and stay so.
@@ -83,21 +60,21 @@ func (r *run) launch(size int) cost {
 	before, began := r.writes(), time.Now()
 	r.applyFleet("meters", size, false)
 	took, launched := time.Since(began), r.writes()
-	r.report.judge(name+"all Online", "3 min", took <= 3*time.Minute, "%.1f s", took.Seconds())
-	r.report.note(name+"API server writes to get there", "%.2f per device", (launched-before)/float64(size))
+	r.report.Judge(name+"all Online", "3 min", took <= 3*time.Minute, "%.1f s", took.Seconds())
+	r.report.Note(name+"API server writes to get there", "%.2f per device", (launched-before)/float64(size))
 
 	r.watchDevices()
 	readings, began := r.readings(), time.Now()
 	time.Sleep(steady)
 	writes, readings, seconds := r.writes()-launched, r.readings()-readings, time.Since(began).Seconds()
 	due := float64(size) / readingInterval.Seconds()
-	r.report.judge(name+"readings stored", fmt.Sprintf("%.0f/s, within 5%%", due), readings/seconds >= 0.95*due, "%.0f/s", readings/seconds)
-	r.report.judge(name+"API server writes, Leases aside", "under 10/s", writes/seconds < 10, "%.1f/s", writes/seconds)
+	r.report.Judge(name+"readings stored", fmt.Sprintf("%.0f/s, within 5%%", due), readings/seconds >= 0.95*due, "%.0f/s", readings/seconds)
+	r.report.Judge(name+"API server writes, Leases aside", "under 10/s", writes/seconds < 10, "%.1f/s", writes/seconds)
 	r.judgeLapses(name + "wrongly offline")
 
-	c := cost{seconds: took.Seconds(), operator: r.peakMemory(harness.OperatorNamespace, ofOperator), pods: r.peakMemory(r.Name, harness.OfLedger)}
-	r.report.judge(name+"operator's peak memory", "under 300 MiB", c.operator < 300, "%.0f MiB", c.operator)
-	r.report.note(name+"largest pod's peak memory", "%.0f MiB", c.pods)
+	c := cost{seconds: took.Seconds(), operator: bench.PeakMemory(r.Bed, harness.OperatorNamespace, ofOperator), pods: bench.PeakMemory(r.Bed, r.Name, harness.OfLedger)}
+	r.report.Judge(name+"operator's peak memory", "under 300 MiB", c.operator < 300, "%.0f MiB", c.operator)
+	r.report.Note(name+"largest pod's peak memory", "%.0f MiB", c.pods)
 	return c
 }
 
@@ -106,7 +83,7 @@ func (r *run) addSingles() {
 	for i := range 10 {
 		slowest = max(slowest, r.addDevice(fmt.Sprint("single", i)))
 	}
-	r.report.judge("One more Device has its GUID, slowest of 10", "1 s", slowest <= time.Second, "%d ms", slowest.Milliseconds())
+	r.report.Judge("One more Device has its GUID, slowest of 10", "1 s", slowest <= time.Second, "%d ms", slowest.Milliseconds())
 }
 
 // addLeased leaves its devices running, so they also go through what follows.
@@ -118,7 +95,7 @@ func (r *run) addLeased() {
 		oldest = max(oldest, r.oldestRenewal())
 	}
 	name := fmt.Sprintf("%d more with Leases: ", leased)
-	r.report.judge(name+"oldest renewal", "under "+ttl.String(), oldest < ttl, "%.1f s", oldest.Seconds())
+	r.report.Judge(name+"oldest renewal", "under "+ttl.String(), oldest < ttl, "%.1f s", oldest.Seconds())
 	r.judgeLapses(name + "wrongly offline")
 }
 
@@ -131,15 +108,15 @@ func (r *run) failOver(how, terminal string, signal syscall.Signal) {
 }
 
 func (r *run) restartOperator() {
-	peak := r.peakMemory(harness.OperatorNamespace, ofOperator)
+	peak := bench.PeakMemory(r.Bed, harness.OperatorNamespace, ofOperator)
 	before := r.writes()
 	_, err := r.Cluster.Run(r.T.Context(), "", "kubectl", "delete", "pods", "--namespace="+harness.OperatorNamespace, "--selector="+ofOperator)
 	harness.Check(r.T, err)
 	took := r.addDevice("newcomer")
 	time.Sleep(aftermath)
 	r.judgeLapses("Wrongly offline through an operator restart")
-	r.report.note("After that restart, a new Device has its GUID", "%.1f s", took.Seconds())
-	r.report.note("API server writes in that restart", "%.0f", r.writes()-before)
-	peak = max(peak, r.peakMemory(harness.OperatorNamespace, ofOperator))
-	r.report.judge("Operator's peak memory, restart included", "under 300 MiB", peak < 300, "%.0f MiB", peak)
+	r.report.Note("After that restart, a new Device has its GUID", "%.1f s", took.Seconds())
+	r.report.Note("API server writes in that restart", "%.0f", r.writes()-before)
+	peak = max(peak, bench.PeakMemory(r.Bed, harness.OperatorNamespace, ofOperator))
+	r.report.Judge("Operator's peak memory, restart included", "under 300 MiB", peak < 300, "%.0f MiB", peak)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/journal"
+	"github.com/fusionsim/fusionsim/test/bench"
 	"github.com/fusionsim/fusionsim/test/harness"
 )
 
@@ -28,14 +28,14 @@ const ofOperator = "app.kubernetes.io/name=fusionsim-operator"
 // run is one sandbox with the default topology, and the instruments that look at it.
 type run struct {
 	*harness.Bed
-	report *table
+	report *bench.Scorecard
 	db     *sql.DB
 
 	changes  watch.Interface // of Devices, since the fleet was Online
 	verdicts float64         // the terminals' Offline entries that have been reported
 }
 
-func start(b *testing.B, report *table) *run {
+func start(b *testing.B, report *bench.Scorecard) *run {
 	b.Helper()
 	cluster, err := harness.Start(context.WithoutCancel(b.Context()), harness.Options{})
 	harness.Check(b, err)
@@ -111,26 +111,6 @@ func (r *run) entries(kind journal.Kind) (n float64) {
 
 func (r *run) readings() float64 { return r.entries(journal.Reading) }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
-// peakMemory is the most that any of the pods has had resident, in MiB.
-func (r *run) peakMemory(namespace, selector string) (peak float64) {
-	in := harness.Namespace{Name: namespace, Cluster: r.Cluster, T: r.T}
-	for _, object := range in.Pods(selector) {
-		pod, err := r.Cluster.Sandbox.Node.Pod(namespace, object.Name)
-		harness.Check(r.T, err)
-		pid, err := pod.PID()
-		harness.Check(r.T, err)
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		harness.Check(r.T, err)
-		peak = max(peak, r.number(highWater.FindStringSubmatch(string(status))[1])/1024)
-	}
-	if peak == 0 {
-		r.T.Fatalf("no pod matches %s", selector)
-	}
-	return peak
-}
-
 func (r *run) oldestRenewal() (oldest time.Duration) {
 	var list coordinationv1.LeaseList
 	now, count := time.Now(), 0
@@ -179,5 +159,5 @@ func (r *run) judgeLapses(figure string) {
 	}
 	verdicts := r.entries(journal.Offline) - r.verdicts
 	r.verdicts += verdicts
-	r.report.judge(figure, "none", statuses == 0 && verdicts == 0, "%d in a status, %.0f in a log", statuses, verdicts)
+	r.report.Judge(figure, "none", statuses == 0 && verdicts == 0, "%d in a status, %.0f in a log", statuses, verdicts)
 }

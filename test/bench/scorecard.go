@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/fusionsim/fusionsim/test/harness"
+)
+
+// Scorecard holds figures beside their targets.
+type Scorecard struct {
+	rows   strings.Builder
+	missed []string
+}
+
+// Note adds a figure that has no target.
+func (s *Scorecard) Note(figure, format string, args ...any) {
+	fmt.Fprintf(&s.rows, "| %s | %s | | |\n", figure, fmt.Sprintf(format, args...))
+}
+
+// Judge adds a figure that has one.
+func (s *Scorecard) Judge(figure, target string, met bool, format string, args ...any) {
+	verdict := "met"
+	if !met {
+		verdict, s.missed = "**missed**", append(s.missed, figure)
+	}
+	fmt.Fprintf(&s.rows, "| %s | %s | %s | %s |\n", figure, fmt.Sprintf(format, args...), target, verdict)
+}
+
+// Print prints Markdown, and fails the benchmark if a target was missed. Call it once the
+// beds are gone, or the harness will bury the table under their logs.
+func (s *Scorecard) Print(b *testing.B, setup string) {
+	b.Helper()
+	fmt.Printf("\n%s On %s.\n\n| Figure | Measured | Target | |\n|---|---|---|---|\n%s\n", setup, machine(), &s.rows)
+	if len(s.missed) > 0 {
+		b.Errorf("missed: %s", strings.Join(s.missed, "; "))
+	}
+}
+
+// PeakMemory is the most that any of some pods in the sandbox has had resident, in MiB.
+func PeakMemory(bed *harness.Bed, namespace, selector string) (peak float64) {
+	in := harness.Namespace{Name: namespace, Cluster: bed.Cluster, T: bed.T}
+	for _, pod := range in.Pods(selector) {
+		status, err := processOf(&in, pod.Name).NewStatus()
+		harness.Check(bed.T, err)
+		peak = max(peak, float64(status.VmHWM)/(1<<20))
+	}
+	if peak == 0 {
+		bed.T.Fatalf("no pod matches %s", selector)
+	}
+	return peak
+}
+
+func processOf(in *harness.Namespace, name string) procfs.Proc {
+	pod, err := in.Cluster.Sandbox.Node.Pod(in.Name, name)
+	harness.Check(in.T, err)
+	pid, err := pod.PID()
+	harness.Check(in.T, err)
+	process, err := procfs.NewProc(pid)
+	harness.Check(in.T, err)
+	return process
+}
+
+// machine describes the hardware, for the line under a table.
+func machine() string {
+	info, _ := os.ReadFile("/proc/cpuinfo") // Not every processor has a name there.
+	for line := range strings.Lines(string(info)) {
+		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
+			return fmt.Sprintf("%d cores (%s)", runtime.NumCPU(), strings.TrimSpace(name))
+		}
+	}
+	return fmt.Sprintf("%d cores (%s)", runtime.NumCPU(), runtime.GOARCH)
+}
