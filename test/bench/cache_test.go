@@ -114,7 +114,7 @@ func memoryHit(b *testing.B, bed *harness.Bed, card *Scorecard, pod string) {
 	for range rounds {
 		measure("bare", bareAddress, bareProcess)
 		for _, mode := range [][2]string{{"Redis", "redis"}, {"TwoLevel", "memory"}} {
-			bed.Kubectl("patch", "ledger", harness.Ledger, "--type=merge", "--patch={spec: {cache: {mode: "+mode[0]+"}}}")
+			bed.Kubectl("patch", "ledger", harness.Ledger, "--type=merge", "--patch=spec: {cache: {mode: "+mode[0]+"}}")
 			harness.Eventually(b, "the mode", func() error {
 				if level := api.Get(path, nil).Header.Get("X-Cache"); level != mode[1] {
 					return fmt.Errorf("the answer is from %s", level)

@@ -97,7 +97,7 @@ func (g growing) simulate() {
 }
 
 func (g growing) suspend(on bool) {
-	g.Kubectl("patch", "ledger", harness.Ledger, "--type=merge", fmt.Sprintf("--patch={spec: {suspend: %t}}", on))
+	g.Kubectl("patch", "ledger", harness.Ledger, "--type=merge", fmt.Sprintf("--patch=spec: {suspend: %t}", on))
 }
 
 // send sets the readings a second, and returns once they flow.

@@ -14,7 +14,7 @@ import (
 
 func patch(bed *harness.Bed, kind, name, spec string) {
 	bed.T.Helper()
-	bed.Kubectl("patch", kind, name, "--type=merge", "--patch={spec: "+spec+"}")
+	bed.Kubectl("patch", kind, name, "--type=merge", "--patch=spec: "+spec)
 }
 
 // addMeter applies a Device that reports ten times a second, and returns its GUID.

@@ -43,7 +43,7 @@ func inParallel(workers, n int, do func(i int)) {
 }
 
 func TestQuestionsWithNoAnswerReachNoBackend(t *testing.T) {
-	bed := cluster.Bed(t, "terminals.count=1", "terminals.spec.standby=Cold", "ledger.spec.cache.memory=1Mi", "ledger.spec.cache.maxStaleness=1h",
+	bed := cluster.Bed(t, "terminals.count=1", "terminals.spec.failover.standby=Cold", "ledger.spec.cache.memory=1Mi", "ledger.spec.cache.maxStaleness=1h",
 		"ledger.spec.cache.ttl.deviceList=1h")
 	api, pod := standbyOf(bed)
 	var known struct {
