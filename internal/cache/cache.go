@@ -105,7 +105,7 @@ func (c *Cache) Get(ctx context.Context, r *Request) (*Value, Level, error) {
 	var old *Value
 	if v, ok := c.memory.GetIfPresent(r.Key); ok && settings.Memory && r.reflectedIn(v) {
 		left := c.horizon.remaining(v, r, settings.MaxStaleness, time.Now())
-		if left > 0 && left < settings.MaxStaleness/4 {
+		if left > 0 && left < min(settings.MaxStaleness, r.TTL)/4 {
 			c.join(ctx, r, v) // a key that is asked for this late is hot: its next reader need not wait
 		}
 		if left > 0 {

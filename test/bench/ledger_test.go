@@ -196,6 +196,8 @@ func (g growing) restore() time.Duration {
 func (g growing) disk() {
 	var count, bodies, files float64
 	g.query("SELECT SUM(kind = 2), SUM(LENGTH(body)) FROM entries", &count, &bodies)
-	g.query("SELECT file_size FROM information_schema.innodb_tablespaces WHERE name = CONCAT(DATABASE(), '/entries')", &files)
+	_, err := g.db.ExecContext(g.T.Context(), "ANALYZE TABLE entries")
+	harness.Check(g.T, err)
+	g.query("SELECT data_length + index_length FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'entries'", &files)
 	g.card.Note("Bytes per reading, with its confirmation", "%.0f in entries, %.0f on disk", bodies/count, files/count)
 }
