@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/server"
 )
+
+// gcPercent trades memory for time. A pod's live heap is small, and at Go's default a busy one collects many times a second.
+const gcPercent = 200
 
 func serveCommand() *cobra.Command {
 	return &cobra.Command{
@@ -22,6 +26,9 @@ func serveCommand() *cobra.Command {
 			config, err := server.ConfigFrom(os.Getenv)
 			if err != nil {
 				return fmt.Errorf("serve runs in the pods that the operator makes:\n%w", err)
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 			ctrl.SetLogger(logr.FromSlogHandler(log.Handler()))

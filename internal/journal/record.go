@@ -17,6 +17,14 @@ type Hash [sha256.Size]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
+// UnmarshalBinary spares the CBOR decoder from filling the array by reflection, a byte at a time.
+func (h *Hash) UnmarshalBinary(data []byte) error {
+	if copy(h[:], data); len(data) != len(h) {
+		return fmt.Errorf("a hash has %d bytes, not %d", len(h), len(data))
+	}
+	return nil
+}
+
 // MarshalText gives JSON the hex form. The canonical bytes don't use it.
 func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
 

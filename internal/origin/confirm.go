@@ -3,6 +3,9 @@ package origin
 import (
 	"context"
 	"crypto/ed25519"
+	"time"
+
+	"github.com/hdevalence/ed25519consensus"
 
 	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/ledger"
@@ -17,11 +20,36 @@ type candidate struct {
 	key    ed25519.PublicKey // of a reading's device, by its anchor
 }
 
-func (c *candidate) genuine() bool {
-	r := &c.record
-	return r.Kind != journal.Reading || len(c.key) == ed25519.PublicKeySize &&
-		ed25519.Verify(c.key, registry.SignedBytes(r.Device, r.Sequence, r.Payload), r.DeviceSignature)
+// forgeries returns the readings that their devices didn't sign. A batch costs
+// half as much as its signatures one by one, so those are checked only if it fails.
+func forgeries(due []candidate) (forged []journal.Link) {
+	check := func(candidates []candidate) bool {
+		batch, empty := ed25519consensus.NewPreallocatedBatchVerifier(len(candidates)), true
+		for i := range candidates {
+			if r := &candidates[i].record; r.Kind == journal.Reading {
+				batch.Add(candidates[i].key, registry.SignedBytes(r.Device, r.Sequence, r.Payload), r.DeviceSignature)
+				empty = false
+			}
+		}
+		return empty || batch.Verify()
+	}
+	if check(due) {
+		return nil
+	}
+	for i := range due {
+		if !check(due[i : i+1]) {
+			forged = append(forged, due[i].link)
+		}
+	}
+	return forged
 }
+
+// A round of confirmations lasts at least so long for each that it holds, unless it
+// is full. No client waits on them, so under load they gather into a few large groups.
+const (
+	gathering    = 500 * time.Microsecond
+	maxGathering = 40 * time.Millisecond
+)
 
 // Confirm is the cloud's duty: it confirms each transaction that has reached
 // its threshold. A reading that its device didn't sign stays pending for good.
@@ -39,12 +67,10 @@ func Confirm(ctx context.Context, t *Term) {
 			continue
 		}
 
-		// All are checked before any is submitted, so that they share a group.
-		for i := range due {
-			if c := &due[i]; !c.genuine() {
-				forged[c.link.Ref] = true
-				t.origin.Log.Error("a reading has a false device signature, and won't be confirmed", "tx", c.link.ID.String(), "at", c.link.String())
-			}
+		began := time.Now()
+		for _, link := range forgeries(due) {
+			forged[link.Ref] = true
+			t.origin.Log.Error("a reading has a false device signature, and won't be confirmed", "tx", link.ID.String(), "at", link.String())
 		}
 		var last *Ticket
 		for i := range due {
@@ -56,6 +82,9 @@ func Confirm(ctx context.Context, t *Term) {
 			if _, err := last.Wait(ctx); err != nil {
 				pace.Sleep(ctx, retryPause)
 			}
+		}
+		if len(due) < journal.MaxGroup {
+			pace.Sleep(ctx, min(time.Duration(len(due))*gathering, maxGathering)-time.Since(began))
 		}
 	}
 }

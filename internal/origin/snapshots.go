@@ -10,7 +10,8 @@ import (
 )
 
 // snapshotEntries bounds the tail that a restore has to read, however busy the ledger is.
-const snapshotEntries = 20_000
+// A backlog makes a snapshot dear, just when there is no time to spare, so it makes them rarer.
+func snapshotEntries(c ledger.Counts) uint64 { return 40_000 + 10*c.Pending }
 
 // Snapshots says how this term's snapshots have gone.
 type Snapshots struct {
@@ -42,9 +43,9 @@ func keepSnapshots(ctx context.Context, t *Term) {
 	}
 	for tried, live := time.Now(), true; live; {
 		live = pace.Sleep(ctx, 500*time.Millisecond)
-		var entries uint64
-		t.Read(func(s *ledger.State) { entries = s.Entries() })
-		if entries <= saved || live && entries-saved < snapshotEntries && time.Since(tried) < t.origin.SnapshotInterval() {
+		var entries, many uint64
+		t.Read(func(s *ledger.State) { entries, many = s.Entries(), snapshotEntries(s.Counts()) })
+		if entries <= saved || live && entries-saved < many && time.Since(tried) < t.origin.SnapshotInterval() {
 			continue
 		}
 		if t.origin.StorageFailure() == nil {

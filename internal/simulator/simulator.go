@@ -60,16 +60,18 @@ func (c *cast) Pop() any {
 	return last
 }
 
-// grain is the shortest sleep: a hundredth of the shortest interval, and 5 ms at
-// least. Readings that fall due within it share a commit, a signature and a
-// message to each pod, which together cost far more than one reading does.
+// grain is the shortest sleep. Readings that fall due within it share a commit, a
+// signature and a message to each pod, which together cost far more than one
+// reading does. It is a hundredth of the shortest interval, and 5 ms at least. A
+// busy terminal's is longer: a millisecond for each 30 readings a second, up to 50 ms.
 func (c cast) grain() time.Duration {
-	grain := rosterInterval
+	grain, rate := rosterInterval, 0.0
 	for _, p := range c {
 		settings := &p.device.Profile.Simulation
 		grain = min(grain, settings.Interval/100, settings.Heartbeat/10)
+		rate += 1 / settings.Interval.Seconds()
 	}
-	return max(grain, 5*time.Millisecond)
+	return max(grain, 5*time.Millisecond, min(time.Duration(rate/30)*time.Millisecond, 50*time.Millisecond))
 }
 
 // Run is an origin.Duty.

@@ -58,7 +58,14 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("MySQL settings: %w", err)
 	}
-	db := &DB{config: config, appends: pool(connector, 1), logs: pool(connector, 2), shared: pool(connector, 2)}
+	// MySQL scans a statement faster if it needn't look for multi-byte characters in it.
+	binary := c.Clone()
+	binary.Collation = "binary"
+	appender, err := mysql.NewConnector(binary)
+	if err != nil {
+		return nil, fmt.Errorf("MySQL settings: %w", err)
+	}
+	db := &DB{config: config, appends: pool(appender, 1), logs: pool(connector, 2), shared: pool(connector, 2)}
 	if db.logORM, err = orm(db.logs); err != nil {
 		return nil, err
 	}
