@@ -23,8 +23,8 @@ func loadCommand() *cobra.Command {
 			if err := json.Unmarshal([]byte(args[0]), &plan); err != nil {
 				return err
 			}
-			if len(plan.Reads) == 0 || plan.Connections < 1 || plan.Duration <= 0 {
-				return errors.New("a plan needs reads, connections and a duration")
+			if len(plan.Reads) == 0 || plan.Writes > 0 && len(plan.WritePaths) == 0 || plan.Connections < 1 || plan.Duration <= 0 {
+				return errors.New("a plan needs paths, connections and a duration")
 			}
 			before := cputime.Read()
 			result := load.Run(cmd.Context(), plan, strings.TrimSpace(os.Getenv(control.EnvToken)))

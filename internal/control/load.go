@@ -6,7 +6,7 @@ import "time"
 type LoadPlan struct {
 	Server      string        `json:"server"`
 	Reads       []string      `json:"reads"`
-	WritePath   string        `json:"writePath"`
+	WritePaths  []string      `json:"writePaths"`
 	Writes      float64       `json:"writes"` // their share of the requests
 	Rate        int           `json:"rate"`   // a second, or zero for flat out
 	Connections int           `json:"connections"`

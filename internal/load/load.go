@@ -63,7 +63,7 @@ func targeter(plan control.LoadPlan, token string) vegeta.Targeter {
 		n := sent.Add(1)
 		*t = vegeta.Target{Method: http.MethodGet, URL: plan.Server + plan.Reads[(n-writesIn(n))%uint64(len(plan.Reads))], Header: header}
 		if writesIn(n) > writesIn(n-1) {
-			t.Method, t.URL = http.MethodPost, plan.Server+plan.WritePath
+			t.Method, t.URL = http.MethodPost, plan.Server+plan.WritePaths[writesIn(n)%uint64(len(plan.WritePaths))]
 		}
 		return nil
 	}

@@ -28,6 +28,8 @@ const (
 	warmUp         = 2 * time.Second
 	maxConnections = 20_000
 	maxReplicas    = 100
+	// loadDevices share the writes, since each may post only so fast.
+	loadDevices = 16
 )
 
 var cacheModes = []v1alpha1.CacheMode{v1alpha1.CacheNone, v1alpha1.CacheRedis, v1alpha1.CacheTwoLevel}
@@ -144,7 +146,7 @@ func (f *loadFlags) load(ctx context.Context, s *session, args []string) error {
 	return errors.Join(err, s.print(report), f.save(report.rows(), report.chart()), report.failures())
 }
 
-// aim points the plan at the terminal's Service, and gives it a device if it has writes.
+// aim points the plan at the terminal's Service, and gives it devices if it has writes.
 func (f *loadFlags) aim(ctx context.Context, o *origin) error {
 	var service corev1.Service
 	if err := o.kube.Get(ctx, client.ObjectKey{Name: control.OriginObject(o.ledger, o.name)}, &service); err != nil {
@@ -160,11 +162,16 @@ func (f *loadFlags) aim(ctx context.Context, o *origin) error {
 	ctx, cancel := context.WithTimeout(ctx, sweepPatience)
 	defer cancel()
 	devices := "/api/fusions/" + o.name + "/devices/"
-	_, err := o.api(o.pods).Do(ctx, apiclient.Request{
-		Method: http.MethodPost, Path: devices + "register", Timeout: statusTimeout, Body: map[string]string{"deviceName": "fusionsim-load-" + o.name},
-	}, &registered)
-	f.plan.WritePath = devices + registered.GUID + "/telemetry"
-	return err
+	for api, i := o.api(o.pods), 0; i < loadDevices; i++ {
+		if _, err := api.Do(ctx, apiclient.Request{
+			Method: http.MethodPost, Path: devices + "register", Timeout: statusTimeout,
+			Body: map[string]string{"deviceName": fmt.Sprintf("fusionsim-load-%s-%d", o.name, i)},
+		}, &registered); err != nil {
+			return fmt.Errorf("registering a device to post for: %w", err)
+		}
+		f.plan.WritePaths = append(f.plan.WritePaths, devices+registered.GUID+"/telemetry")
+	}
+	return nil
 }
 
 func (f *loadFlags) measure(ctx context.Context, w *sweep, pod string, at setting) (m measurement, err error) {
