@@ -102,8 +102,14 @@ func (c *Cache) Get(ctx context.Context, r *Request) (*Value, Level, error) {
 	if r.Reload || !settings.Memory && !settings.Redis {
 		return c.loadAlone(ctx, r)
 	}
+	if !settings.Memory { // A pod then shares only loads: each request is a call to Redis.
+		if v := c.shared.get(ctx, r.Key); v != nil && r.reflectedIn(v) && c.horizon.remaining(v, r, settings.MaxStaleness, time.Now()) > 0 {
+			return v, FromRedis, nil
+		}
+		return c.miss(ctx, r, nil)
+	}
 	var old *Value
-	if v, ok := c.memory.GetIfPresent(r.Key); ok && settings.Memory && r.reflectedIn(v) {
+	if v, ok := c.memory.GetIfPresent(r.Key); ok && r.reflectedIn(v) {
 		left := c.horizon.remaining(v, r, settings.MaxStaleness, time.Now())
 		if left > 0 && left < min(settings.MaxStaleness, r.TTL)/4 {
 			c.join(ctx, r, v) // a key that is asked for this late is hot: its next reader need not wait

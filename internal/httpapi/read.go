@@ -61,8 +61,8 @@ func (a *API) answer(w http.ResponseWriter, r *http.Request, params url.Values, 
 	}
 	a.Answered(level)
 
-	h := w.Header()
-	h["Etag"], h["X-Cache"] = []string{v.ETag}, []string{string(level)}
+	h, values := w.Header(), []string{v.ETag, string(level)} // one allocation for both
+	h["Etag"], h["X-Cache"] = values[:1:1], values[1:]
 	if v.Stale {
 		h.Set("X-Stale", "true")
 	}

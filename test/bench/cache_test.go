@@ -101,12 +101,12 @@ func BenchmarkCache(b *testing.B) {
 
 // memoryHit takes the three servers in turn, so that all meet the same noise.
 func memoryHit(b *testing.B, bed *harness.Bed, card *Scorecard, pod string) {
-	const path, rounds = "/api/health", 5
+	const path, rounds = "/api/health", 9
 	api, process := bed.Pod(pod), processOf(bed.Namespace, pod)
 	bareAddress, bareProcess := startBare(b, api.Get(path, nil).Body)
 	rates, costs := map[string][]float64{}, map[string][]float64{}
 	measure := func(name, address string, p procfs.Proc) {
-		const period = 3 * time.Second
+		const period = 2 * time.Second
 		before := cpuSeconds(b, p)
 		rate := hammer{address: address, path: path, connections: 64}.run(b, period)
 		rates[name], costs[name] = append(rates[name], rate), append(costs[name], (cpuSeconds(b, p)-before)/rate/period.Seconds())
@@ -128,7 +128,14 @@ func memoryHit(b *testing.B, bed *harness.Bed, card *Scorecard, pod string) {
 	for _, name := range []string{"bare", "TwoLevel", "Redis"} {
 		card.Note("`"+path+"` from one process, "+name, "%.0f/s, %.1f µs of its CPU each", median(rates[name]), 1e6*median(costs[name]))
 	}
-	overBare, overRedis := median(rates["TwoLevel"])/median(rates["bare"]), median(rates["TwoLevel"])/median(rates["Redis"])
+	over := func(name string) float64 {
+		ratios := slices.Clone(rates["TwoLevel"])
+		for round := range ratios {
+			ratios[round] /= rates[name][round]
+		}
+		return median(ratios)
+	}
+	overBare, overRedis := over("bare"), over("Redis")
 	card.Judge("A memory hit beside a bare `net/http` handler", "0.8×", overBare >= 0.8, "%.2f×", overBare)
 	card.Judge("A memory hit beside `Redis` mode", "1.6×", overRedis >= 1.6, "%.2f×", overRedis)
 }
