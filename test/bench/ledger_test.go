@@ -79,7 +79,8 @@ func signatureCap() float64 {
 		cores.Go(func() {
 			for end := time.Now().Add(period); time.Now().Before(end); count.Add(1) {
 				signature := ed25519.Sign(key, message)
-				_ = ed25519.Verify(public, message, signature) && ed25519.Verify(public, message, signature)
+				ed25519.Verify(public, message, signature) // at the terminal
+				ed25519.Verify(public, message, signature) // at the cloud
 			}
 		})
 	}
