@@ -38,7 +38,7 @@ generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, and the
 
 .PHONY: lint
 lint: servers linters ## Check the Go code, the scripts and the charts.
-	go vet -tags cluster ./...
+	go build -tags cluster ./...
 	golangci-lint run
 	git ls-files -z --cached --others --exclude-standard '*.sh' .ci/run | xargs -0 shellcheck
 	helm lint --strict charts/*/

@@ -10,6 +10,7 @@ FAULTS ?= 200
 SEED ?= 1
 DEVICES ?= 10000
 READINGS ?= 1000000
+RATE ?= 5200
 
 .PHONY: bench bench-scaling $(BENCH_PARTS)
 bench: ## Run every benchmark, and fail if any misses its target.
@@ -25,8 +26,8 @@ bench-faults: servers ## Check every write through a random mix of faults (FAULT
 bench-fleet: servers ## Measure a large fleet, and one of a tenth of its size (DEVICES=10000).
 	go test ./test/bench/fleet -run '^$$' -benchtime 1x -timeout 30m -v -bench . -args -devices $(DEVICES)
 
-bench-ledger: servers ## Measure readings a second, confirmation time, memory and restore as the ledger grows (READINGS=1000000).
-	$(BENCH) '^BenchmarkLedger$$' -args -readings $(READINGS)
+bench-ledger: servers ## Measure readings a second, confirmation time, memory and restore as the ledger grows (READINGS=1000000, RATE=5200).
+	$(BENCH) '^BenchmarkLedger$$' -args -readings $(READINGS) -rate $(RATE)
 
 bench-cache: servers ## Measure a memory hit, the backends' load as requests rise, and 10,000 connections.
 	$(BENCH) '^BenchmarkCache$$'

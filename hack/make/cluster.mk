@@ -11,7 +11,7 @@ ON_NODE = go mod download && \
 	PATH="$(NODE_PROGRAMS)" NODE_IMAGES="$(STAND_INS) $(IMAGE_TARBALL)" \
 	FUSIONSIM_E2E_CLUSTER=1 GOPROXY=off hack/node/run.sh
 
-.PHONY: test-cluster node-shell node node-packages
+.PHONY: test-cluster node-shell node node-packages node-parts
 # Three test beds at once are what two cores have room for, by their pods' requests.
 test-cluster: node ## Run the end-to-end tests on a real kubelet. Needs root and a conda client.
 	@$(ON_NODE) go test -tags cluster -count 1 -p 1 -parallel 3 -timeout 30m $(TESTFLAGS) $(CLUSTER_TESTS)
@@ -22,7 +22,10 @@ node-shell: node ## Open a shell on that kubelet's cluster, with the images load
 # The node loads the tarball, whatever IMG and ARCH the environment holds.
 node: override IMG :=
 node: override ARCH = $(shell go env GOARCH)
-node: node-packages $(NODE_DIR)/dns $(NODE_DIR)/metrics-server $(STAND_INS) build image
+node: node-packages node-parts build image
+
+# All that the node needs, other than the product and Debian's packages.
+node-parts: $(NODE_DIR)/dns $(NODE_DIR)/metrics-server $(STAND_INS)
 
 node-packages:
 	@hack/node/packages.sh

@@ -17,13 +17,16 @@ import (
 	"github.com/fusionsim/fusionsim/test/harness"
 )
 
-var readings = flag.Int("readings", 1_000_000, "how far the ledger grows; it is first measured at a tenth of that")
+var (
+	readings = flag.Int("readings", 1_000_000, "how far the ledger grows; it is first measured at a tenth of that")
+	// The default is a little above the target, so that meeting it isn't a matter of rounding. On a
+	// machine that can't keep up with it, memory and restore measure the backlog, not the ledger's size.
+	steadyRate = flag.Int("rate", 5200, "the readings a second at which it grows")
+)
 
 const (
 	perDevice = 10 // readings a second
-	// steadyRate is a little above the target, so that meeting it isn't a matter of rounding.
-	steadyRate = 5200
-	window     = 15 * time.Second
+	window    = 15 * time.Second
 )
 
 // growing is the demo's topology, with a fleet that can send at any rate.
@@ -154,14 +157,14 @@ func (g growing) confirmationTime() {
 }
 
 func (g growing) measureAt(size int, limit float64) speed {
-	g.send(steadyRate)
+	g.send(*steadyRate)
 	for api, patience := g.Service(), time.Now().Add(time.Duration(size)*time.Millisecond); g.confirmed(api) < size; time.Sleep(time.Second) {
 		if time.Now().After(patience) {
 			g.T.Fatal("the ledger grows by less than 1,000 readings a second")
 		}
 	}
 	at, p := fmt.Sprintf("At %d readings: ", size), g.throughput()
-	g.card.Judge(at+fmt.Sprintf("confirmed, of %d/s offered", steadyRate), "5,000/s", p.rate >= 5000, "%.0f/s, %.0f%% of the cap", p.rate, 100*p.rate/limit)
+	g.card.Judge(at+fmt.Sprintf("confirmed, of %d/s offered", *steadyRate), "5,000/s", p.rate >= 5000, "%.0f/s, %.0f%% of the cap", p.rate, 100*p.rate/limit)
 	g.card.Note(at+"the machine's CPU time per reading", "%.0f µs", 1e6*p.cpu)
 	peak := PeakMemory(g.Bed, g.Name, harness.OfLedger)
 	g.card.Judge(at+"largest pod's peak memory", "under 150 MiB", peak < 150, "%.0f MiB", peak)
