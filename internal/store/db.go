@@ -83,7 +83,7 @@ func pool(connector driver.Connector, size int) *counted {
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(10 * time.Second)
-	return &counted{DB: db}
+	return &counted{DB: db, turns: make(chan struct{}, size)}
 }
 
 // Close closes the connections.

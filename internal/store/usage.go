@@ -6,24 +6,37 @@ import (
 	"sync/atomic"
 )
 
-// counted is a pool that counts the statements that are sent through it.
+// counted is a pool that counts the statements that are sent through it, and sends them in turn.
 type counted struct {
 	*sql.DB
 	calls atomic.Uint64
+	turns chan struct{} // as many as there are connections
+}
+
+// await returns when it is a statement's turn, or when ctx ends, which the statement then reports.
+// database/sql gives a free connection to a random waiter, so under load some would wait until they time out.
+func (c *counted) await(ctx context.Context) (done func()) {
+	c.calls.Add(1)
+	select {
+	case c.turns <- struct{}{}:
+		return func() { <-c.turns }
+	case <-ctx.Done():
+		return func() {}
+	}
 }
 
 func (c *counted) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	c.calls.Add(1)
+	defer c.await(ctx)()
 	return c.DB.ExecContext(ctx, query, args...)
 }
 
 func (c *counted) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	c.calls.Add(1)
+	defer c.await(ctx)()
 	return c.DB.QueryContext(ctx, query, args...)
 }
 
 func (c *counted) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
-	c.calls.Add(1)
+	defer c.await(ctx)()
 	return c.DB.QueryRowContext(ctx, query, args...)
 }
 
