@@ -13,6 +13,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/ledger"
 	"github.com/fusionsim/fusionsim/internal/origin"
 	"github.com/fusionsim/fusionsim/internal/replica"
+	"github.com/fusionsim/fusionsim/internal/replication"
 )
 
 // Authority answers from an active pod's own state, and from the archive.
@@ -22,6 +23,8 @@ type Authority struct{ Origin *origin.Origin }
 type question struct {
 	Query Query             `json:"query"`
 	Floor journal.Positions `json:"floor"`
+	// Insist is the origin of a client's version. That part of the floor is met even across a simulated link.
+	Insist string `json:"insist,omitempty"`
 }
 
 // Stamps returns, by topic, a mark that changes whenever one of the term's answers might.
@@ -35,6 +38,16 @@ func Stamps(t *origin.Term) (stamps map[cache.Topic]string) {
 		}
 	})
 	return stamps
+}
+
+// near leaves out of floor the logs that come over a simulated link, other than
+// insist's. To catch up with those from MySQL would let a query undo a delay or a partition.
+func (a Authority) near(floor journal.Positions, insist string) journal.Positions {
+	floor = maps.Clone(floor)
+	maps.DeleteFunc(floor, func(origin string, _ uint64) bool {
+		return origin != insist && a.Origin.Link(origin) != replication.Link{}
+	})
+	return floor
 }
 
 // begin catches up with floor, and returns a value that says what any answer from now on reflects.
@@ -57,7 +70,7 @@ func (a Authority) render(ctx context.Context, ask question) (*cache.Value, erro
 	if q.Kind == ReleasesView {
 		return a.releases(ctx, ask.Floor)
 	}
-	t, v, err := a.begin(ctx, ask.Floor, topicOf(q.Kind))
+	t, v, err := a.begin(ctx, a.near(ask.Floor, ask.Insist), topicOf(q.Kind))
 	if err != nil {
 		return nil, err
 	}

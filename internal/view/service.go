@@ -93,7 +93,11 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 	}
 	from := func(authority string) func(context.Context, journal.Positions) (*cache.Value, error) {
 		return func(ctx context.Context, floor journal.Positions) (*cache.Value, error) {
-			return s.render(ctx, authority, question{Query: q, Floor: floor})
+			ask := question{Query: q, Floor: floor}
+			if floor[want.Version.Origin] >= want.Version.Position {
+				ask.Insist = want.Version.Origin
+			}
+			return s.render(ctx, authority, ask)
 		}
 	}
 	switch q.Kind {

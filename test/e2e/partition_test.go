@@ -76,9 +76,12 @@ func TestOriginsConvergeAfterAPartitionAndAfterTheCloudsAbsence(t *testing.T) {
 	island := api.Register("fusion2", "island")
 	awaitConfirmed(t, api, post(api, "fusion2", island))
 	// postFor returns what fusion2 has accepted in a period, and checks that none of it is confirmed.
-	postFor := func(period time.Duration) (accepted []harness.Transaction) {
+	postFor := func(period time.Duration, meanwhile ...string) (accepted []harness.Transaction) {
 		for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(time.Second) {
 			accepted = append(accepted, post(api, "fusion2", island))
+			for _, path := range meanwhile {
+				api.Get(path, nil)
+			}
 		}
 		var view ledgerView
 		if api.Get(terminalLedger("fusion2"), &view, "Cache-Control", "no-cache"); view.Summary.Counts["pending"] < len(accepted) {
@@ -92,7 +95,12 @@ func TestOriginsConvergeAfterAPartitionAndAfterTheCloudsAbsence(t *testing.T) {
 	if c := bed.AwaitCondition("Ledger", harness.Ledger, "Converged", metav1.ConditionFalse, "Partitioned"); !strings.Contains(c.Message, "fusion2") {
 		t.Errorf("the condition doesn't name the terminal: %s", c.Message)
 	}
-	accepted := postFor(time.Minute)
+	accepted := postFor(time.Minute, "/api/topology", "/api/cloud/ledger", terminalLedger("fusion1"), "/api/devices/"+island+"/telemetry?limit=5")
+	for _, tx := range accepted[len(accepted)/2:] {
+		if api.Get("/api/transactions/"+tx.ID, &tx); tx.Status != "pending" {
+			t.Fatalf("queries have carried %s across the partition: it is %s", tx.ID, tx.Status)
+		}
+	}
 	harness.Await(bed.Namespace, harness.Ledger, "to show its lag both ways", func(l *v1alpha1.Ledger) bool {
 		return len(l.Status.Lag) == 2 && l.Status.Lag[1].Inbound > 0 && l.Status.Lag[1].Outbound > 0
 	})
