@@ -164,8 +164,11 @@ func (c *Cache) join(ctx context.Context, r *Request, replace *Value) <-chan sin
 			return v != nil && (replace == nil || v.LoadedAt > replace.LoadedAt) &&
 				c.horizon.remaining(v, r, settings.MaxStaleness, time.Now()) > 0
 		}
-		held, _ := c.memory.GetIfPresent(r.Key)
-		if settings.Memory && fresh(held) { // the load before this one has just ended
+		var held *Value
+		if settings.Memory { // In another mode, what memory still has is not the last value.
+			held, _ = c.memory.GetIfPresent(r.Key)
+		}
+		if fresh(held) { // the load before this one has just ended
 			return loaded{held, FromMemory}, nil
 		}
 		if v := c.shared.get(ctx, r.Key); fresh(v) {

@@ -182,6 +182,18 @@ func TestWithItsAuthorityDownAViewIsServedStale(t *testing.T) {
 	eventually(t, "a fresh answer", func() bool { got, _ := a.read(t, c, journal.Ref{}); return got == 1 })
 }
 
+func TestWhatMemoryHasFromAnEarlierModeIsNotServed(t *testing.T) {
+	a, c := new(authority), pod(t, Settings{Redis: true, MaxStaleness: time.Second})
+	version := a.write()
+	c.Saw(version, "t")
+	request := a.request(journal.Ref{})
+	c.memory.Set(request.Key, &Value{Body: []byte("0")})
+	a.down.Store(true)
+	if v, _, err := c.Get(t.Context(), request); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("got %+v, %v", v, err)
+	}
+}
+
 func TestAnswersStayRightWhileRedisIsSick(t *testing.T) {
 	for name, f := range map[string]struct{ begin, end func() }{
 		"frozen": {func() { server.Freeze() }, func() { server.Thaw() }},
