@@ -23,7 +23,7 @@ func main() {
 }
 
 func run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, os.Interrupt)
 	defer stop()
 	klog.SetLogger(logr.Discard()) // client-go logs every stream that a fault breaks.
 	return plugin.Command().ExecuteContext(ctx)

@@ -54,8 +54,10 @@ CSV, DOT, and any export by device or time, hold transactions only.`,
 
 func (f *exportFlags) export(ctx context.Context, s *session, args []string) error {
 	file, format := arg(args, 0), strings.ToLower(f.format)
-	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(file), ".")); format == "" && exporters[extension] != nil {
-		format = extension
+	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(file), ".")); format == "" && extension != "" {
+		if format = extension; exporters[format] == nil {
+			return fmt.Errorf("%s doesn't end in .jsonl, .csv or .dot: choose one of those with --format", file)
+		}
 	}
 	if format = cmp.Or(format, "jsonl"); exporters[format] == nil {
 		return fmt.Errorf("--format must be jsonl, csv or dot, not %q", f.format)

@@ -3,7 +3,9 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +42,8 @@ func (s *session) withPod(ctx context.Context, spec oneOff, use func(pod string)
 	if err := s.checkAccess(ctx, "", "exec"); err != nil {
 		return err
 	}
+	// Ctrl-C also ends the reader of a pipe, and a write to that must not end the tidying.
+	signal.Ignore(syscall.SIGPIPE)
 	// An interrupt must not hide the name of a pod that was made.
 	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()

@@ -73,6 +73,9 @@ func (l List) Validate() error {
 		if slices.ContainsFunc(m.Features, func(f string) bool { return strings.Contains(f, ",") }) {
 			return invalid("release %d: a feature has a comma; list each by itself", i+1)
 		}
+		if m.Numbers != nil && *m.Numbers == (Range{}) {
+			return invalid("release %d: numbers is empty; leave it out to match every device", i+1)
+		}
 		if n := m.Numbers; n != nil && n.From != nil && n.To != nil && *n.From > *n.To {
 			return invalid("release %d: numbers runs from %d down to %d", i+1, *n.From, *n.To)
 		}

@@ -59,6 +59,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`[{"version": "a", "match": {"groups": ["beta "]}}]`:              "ends with a space",
 		`[{"version": "a", "match": {"features": ["lte,plc"]}}]`:          "has a comma",
 		`[{"version": "a", "match": {"numbers": {"from": 2, "to": 1}}}]`:  "from 2 down to 1",
+		`[{"version": "a", "match": {"numbers": {}}}]`:                    "numbers is empty",
 	} {
 		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
