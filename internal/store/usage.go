@@ -32,7 +32,7 @@ func (c *counted) ExecContext(ctx context.Context, query string, args ...any) (s
 
 func (c *counted) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	defer c.await(ctx)()
-	return c.DB.QueryContext(ctx, query, args...)
+	return c.DB.QueryContext(ctx, query, args...) //nolint:sqlclosecheck // The caller closes them.
 }
 
 func (c *counted) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
