@@ -82,14 +82,13 @@ func (a Authority) describeArchived(ctx context.Context, t *origin.Term, found [
 	}
 	page := make([]Transaction, len(found))
 	t.Read(func(s *ledger.State) {
-		read := s.Positions()
 		for i, f := range found {
 			tx := ledger.NewTransaction(f.Entry, f.Signature)
 			tx.ConfirmedAt = max(tx.ConfirmedAt, f.ConfirmedAt)
 			weight := s.Config().Thresholds.Saturation()
 			if held, w, ok := s.Transaction(f.Entry.Ref); ok {
 				tx.ConfirmedAt, weight = max(tx.ConfirmedAt, held.ConfirmedAt), w
-			} else if f.Entry.Position > read[f.Entry.Origin] { // it has yet to cross a link, and has no approvals here
+			} else if f.Entry.Position > s.Head(f.Entry.Origin).Position { // it has yet to cross a link, and has no approvals here
 				weight = 1
 			}
 			page[i] = describe(s, tx, weight)
