@@ -12,6 +12,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
 // active is the word of the pod that holds both the Lease and the epoch, or nil.
@@ -145,11 +146,7 @@ func (s survey) trouble(deployment *appsv1.Deployment) string {
 	return ""
 }
 
-func (p surveyedPod) isReady() bool {
-	return p.DeletionTimestamp == nil && slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
+func (p surveyedPod) isReady() bool { return workload.IsReady(p.Pod) }
 
 // signed fits a pod's count to the API, which has no unsigned numbers.
 func signed(n uint64) int64 { return int64(n) } //nolint:gosec // No count comes near 2^63.

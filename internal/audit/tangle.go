@@ -15,11 +15,8 @@ import (
 	"github.com/fusionsim/fusionsim/internal/registry"
 )
 
-const (
-	// clockSkew is how far origins' clocks may differ, for Report.Unweighed.
-	clockSkew    = time.Minute
-	maxThreshold = 1000
-)
+// clockSkew is how far origins' clocks may differ, for Report.Unweighed.
+const clockSkew = time.Minute
 
 // mark is what is remembered of every entry. A terminal that was cut off can name a parent of any age.
 type mark struct {
@@ -52,8 +49,8 @@ type tangle struct {
 
 func newTangle(scope Scope) (*tangle, error) {
 	thresholds := dag.Thresholds{Register: scope.RegisterThreshold, Business: scope.BusinessThreshold}
-	if min(thresholds.Register, thresholds.Business) < 1 || thresholds.Saturation() > maxThreshold {
-		return nil, fmt.Errorf("its thresholds, %d and %d, are not from 1 to %d", thresholds.Register, thresholds.Business, maxThreshold)
+	if min(thresholds.Register, thresholds.Business) < 1 || thresholds.Saturation() > dag.MaxThreshold {
+		return nil, fmt.Errorf("its thresholds, %d and %d, are not from 1 to %d", thresholds.Register, thresholds.Business, dag.MaxThreshold)
 	}
 	t := &tangle{
 		scope: scope, report: Report{Entries: map[string]uint64{}},

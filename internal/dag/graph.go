@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// MaxThreshold is the largest threshold, as in a Ledger's spec.
+const MaxThreshold = 1000
+
 // Thresholds are the weights at which transactions can be confirmed.
 type Thresholds struct {
 	Register int

@@ -20,7 +20,6 @@ const (
 
 	maxDelay         = time.Hour
 	minRate, maxRate = 0.01, 1e7
-	maxThreshold     = 1000
 )
 
 // Config is one experiment.
@@ -51,8 +50,8 @@ func (c Config) Check() error {
 		return fmt.Errorf("transactions must be from 1 to %d", MaxTransactions)
 	case c.Transactions*(c.Terminals+1) > MaxWork:
 		return fmt.Errorf("with %d terminals, transactions must be %d at most", c.Terminals, MaxWork/(c.Terminals+1))
-	case c.Thresholds.Business < 1 || c.Thresholds.Business > maxThreshold:
-		return fmt.Errorf("threshold must be from 1 to %d", maxThreshold)
+	case c.Thresholds.Business < 1 || c.Thresholds.Business > dag.MaxThreshold:
+		return fmt.Errorf("threshold must be from 1 to %d", dag.MaxThreshold)
 	case !(c.Alpha >= 0 && c.Alpha <= dag.MaxExponent):
 		return fmt.Errorf("alpha must be from 0 to %d", dag.MaxExponent)
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
 const sweepPatience = 3 * time.Minute
@@ -122,7 +122,7 @@ func (w *sweep) census(ctx context.Context, want setting) (census, error) {
 	var asking errgroup.Group
 	var mu sync.Mutex
 	for _, pod := range pods {
-		if pod.Labels[control.LabelOrigin] == w.name && isReady(pod) {
+		if pod.Labels[control.LabelOrigin] == w.name && workload.IsReady(&pod) {
 			c.serving = append(c.serving, pod.Name)
 		}
 		asking.Go(func() error {
@@ -142,13 +142,4 @@ func (w *sweep) census(ctx context.Context, want setting) (census, error) {
 		err = fmt.Errorf("%s has %d ready pods, not %d", w.name, len(c.serving), want.Replicas)
 	}
 	return c, err
-}
-
-func isReady(pod corev1.Pod) bool {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.Status == corev1.ConditionTrue
-		}
-	}
-	return false
 }
