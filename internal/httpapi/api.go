@@ -25,6 +25,8 @@ type API struct {
 	Anonymous func() Access
 	// Answered is told where each read's answer came from.
 	Answered func(cache.Level)
+	// Refused is told of each request that a route has failed.
+	Refused func(fault.Class)
 }
 
 // handler returns an error only before it has written anything.
@@ -63,6 +65,7 @@ func (a *API) guard(route route) http.Handler {
 		}
 		if err != nil {
 			f := fault.From(err)
+			a.Refused(f.Class)
 			refuse(w, f, route.failure(f))
 		}
 	})

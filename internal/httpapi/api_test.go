@@ -6,10 +6,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
 )
 
 func ask(t *testing.T, anonymous Access, method, path, authorization string) *httptest.ResponseRecorder {
-	handler, err := (&API{Token: "secret", Anonymous: func() Access { return anonymous }}).Handler()
+	handler, err := (&API{Token: "secret", Anonymous: func() Access { return anonymous }, Refused: func(fault.Class) {}}).Handler()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,6 +53,7 @@ func (a *API) routes() []route {
 	return []route{
 		get[view.Health](a, "/api/health", "Every origin in numbers", view.HealthView, nil),
 		get[view.Topology](a, "/api/topology", "Every origin, and the devices", view.TopologyView, page, "limit", "cursor"),
+		get[view.Origins](a, "/api/origins", "Every origin's pods, epoch and failovers, as they are now", view.OriginsView, nil),
 		get[view.CloudLedger](a, "/api/cloud/ledger", "The cloud's newest transactions", view.CloudLedgerView, page, "limit", "cursor"),
 		get[[]view.Fusion](a, "/api/fusions", "The terminals, by name", view.FusionsView, nil),
 		get[view.TerminalLedger](a, "/api/fusions/{terminal}/ledger", "A terminal's newest transactions", view.TerminalLedgerView,

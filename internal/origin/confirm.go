@@ -81,10 +81,24 @@ func Confirm(ctx context.Context, t *Term) {
 		if last != nil {
 			if _, err := last.Wait(ctx); err != nil {
 				pace.Sleep(ctx, retryPause)
+			} else {
+				reportWaits(t.origin.Confirmed, due, forged)
 			}
 		}
 		if len(due) < journal.MaxGroup {
 			pace.Sleep(ctx, min(time.Duration(len(due))*gathering, maxGathering)-time.Since(began))
+		}
+	}
+}
+
+func reportWaits(report func(time.Duration), due []candidate, forged map[journal.Ref]bool) {
+	if report == nil {
+		return
+	}
+	now := time.Now()
+	for i := range due {
+		if r := &due[i].record; r.Kind == journal.Reading && !forged[r.Ref] {
+			report(max(0, now.Sub(time.UnixMicro(r.Time)))) // a terminal's clock can be ahead
 		}
 	}
 }

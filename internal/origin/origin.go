@@ -14,6 +14,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/dag"
 	"github.com/fusionsim/fusionsim/internal/fault"
+	"github.com/fusionsim/fusionsim/internal/journal"
 	"github.com/fusionsim/fusionsim/internal/pace"
 	"github.com/fusionsim/fusionsim/internal/replica"
 	"github.com/fusionsim/fusionsim/internal/replication"
@@ -41,6 +42,11 @@ type Config struct {
 	// Rule says how the next group selects its parents.
 	Rule   func() dag.Rule
 	Duties []Duty
+
+	// Committed, if set, is told of each group that this pod has committed, and
+	// Confirmed of how long each reading that it has confirmed had waited.
+	Committed func(entries []journal.Entry, took time.Duration)
+	Confirmed func(waited time.Duration)
 }
 
 // Origin is one pod's part in writing its origin's log.

@@ -121,7 +121,7 @@ func (w *writer) commit(ctx context.Context, tickets []*Ticket) error {
 // never will be. Clients don't wait that long: once MySQL looks broken, fail
 // answers them, and new writes are refused until this batch is through.
 func (w *writer) append(ctx context.Context, batch journal.Batch, fail func(error)) error {
-	o := w.origin
+	o, began := w.origin, time.Now()
 	for try := 1; ; try++ {
 		// A statement that is under way is let finish, so that a handover leaves no outcome unknown.
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)
@@ -131,6 +131,9 @@ func (w *writer) append(ctx context.Context, batch journal.Batch, fail func(erro
 		case err == nil:
 			o.note(&o.writeFailure, nil)
 			w.refuse(nil)
+			if o.Committed != nil {
+				o.Committed(batch.Entries, time.Since(began))
+			}
 			return nil
 		case errors.Is(err, store.ErrFenced) || ctx.Err() != nil:
 			return err

@@ -55,6 +55,11 @@ func (n *Network) Post(ctx context.Context, origin, address, path string, in any
 	return n.target(origin, address).Post(ctx, n.client, path, in)
 }
 
+// StatusOf asks another pod of this pod's origin how it is.
+func (n *Network) StatusOf(ctx context.Context, address string) (control.Status, error) {
+	return control.GetStatus.Call(ctx, n.client, n.target(n.Origin, address), struct{}{})
+}
+
 func (n *Network) target(origin, address string) control.Target {
 	return control.Target{Address: address, Origin: origin, Token: n.token, Incarnation: *n.incarnation.Load()}
 }

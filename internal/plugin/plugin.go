@@ -45,6 +45,7 @@ func Command() *cobra.Command {
 		promoteCommand(o),
 		resetCommand(o),
 		simulateCommand(o),
+		uiCommand(o),
 		verifyCommand(o),
 	)
 	return root

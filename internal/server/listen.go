@@ -13,6 +13,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/httpapi"
+	"github.com/fusionsim/fusionsim/internal/page"
 )
 
 // connectionLife is how long a client may keep a connection. A Service balances
@@ -59,6 +60,8 @@ func (s *server) publicHandler() http.Handler {
 		switch path := r.URL.Path; {
 		case path == "/metrics":
 			metrics.ServeHTTP(w, r)
+		case page.Owns(path):
+			page.Serve(w, r)
 		case path != "/healthz" && m == nil:
 			httpapi.Refuse(w, fault.New(fault.Unavailable, "starting", "this pod is starting: %s", s.joining.Load().Message))
 		case path == "/readyz" && s.stopping.Load():

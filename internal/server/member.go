@@ -63,6 +63,8 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store
 		IsMember:         func(terminal string) bool { return views().CheckTerminal(terminal) == nil },
 		Link:             m.link,
 		Rule:             func() dag.Rule { return s.settings.get().rule(s.config.Origin) },
+		Committed:        s.metrics.work.committed,
+		Confirmed:        s.metrics.work.confirmed,
 	})
 	m.streams = replication.Serve(s.network, &s.feed, m.link, func() (<-chan struct{}, error) {
 		t, err := m.origin.Term()
@@ -72,9 +74,10 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored *store
 		return t.Done(), nil
 	})
 	api := httpapi.API{
-		Views:  view.NewService(s.network, view.Authority{Origin: m.origin}, s.cache.Load(), views),
+		Views:  view.NewService(s.network, view.Authority{Origin: m.origin}, m.roll, s.cache.Load(), views),
 		Writes: intake.NewService(s.network, m.origin, s.cache.Load(), meters, views),
-		Token:  s.config.Token, Anonymous: func() httpapi.Access { return s.settings.get().anonymous }, Answered: s.metrics.answered,
+		Token:  s.config.Token, Anonymous: func() httpapi.Access { return s.settings.get().anonymous },
+		Answered: s.metrics.answered, Refused: s.metrics.refused,
 	}
 	if m.api, err = api.Handler(); err != nil {
 		return err

@@ -2,40 +2,40 @@ package server
 
 import (
 	"net/http"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/fault"
 	"github.com/fusionsim/fusionsim/internal/mqtt"
+	"github.com/fusionsim/fusionsim/internal/version"
 )
 
 type metrics struct {
 	reads
 
 	registry *prometheus.Registry
+	work     *work
+	refusals *prometheus.CounterVec
 	messages map[mqtt.Result]prometheus.Counter
 	renewals map[string]prometheus.Counter
 }
 
 func newMetrics(s *server) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), trafficCollector(s.traffic))
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), statusCollector(s.status))
 	factory := promauto.With(registry)
-	gauge := func(name, help string, read func(control.Status) float64) {
-		factory.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "fusionsim", Name: name, Help: help}, func() float64 { return read(s.status()) })
-	}
-	one := map[bool]float64{true: 1}
-	gauge("active", "Whether this pod is its origin's active.", func(s control.Status) float64 { return one[s.Active] })
-	gauge("epoch", "The epoch of an active pod.", func(s control.Status) float64 { return float64(s.Epoch) })
-	gauge("storage_up", "Whether MySQL works.", func(s control.Status) float64 { return one[s.Storage.OK] })
-	gauge("cache_up", "Whether Redis works.", func(s control.Status) float64 { return one[s.Cache.OK] })
-	gauge("pending_transactions", "Unconfirmed transactions, on an active pod.", func(s control.Status) float64 { return float64(s.Pending) })
+	factory.NewGauge(prometheus.GaugeOpts{
+		Namespace: "fusionsim", Name: "build_info", Help: "Always 1, with the program's version.", ConstLabels: prometheus.Labels{"version": version.Get()},
+	}).Set(1)
 
 	return &metrics{
 		registry: registry,
+		work:     newWork(factory),
+		refusals: factory.NewCounterVec(prometheus.CounterOpts{Namespace: "fusionsim", Name: "http_errors_total", Help: "Requests to the API that failed, by status."}, []string{"code"}),
 		messages: counters(factory, "mqtt_messages_total", "MQTT messages, by what became of them.", "result", mqtt.Recorded, mqtt.Duplicate, mqtt.Invalid),
 		renewals: counters(factory, "device_lease_renewals_total", "Renewals of Devices' Leases.", "result", "ok", "failed"),
 	}
@@ -56,6 +56,10 @@ func (m *metrics) handler() http.Handler {
 }
 
 func (m *metrics) message(result mqtt.Result) { m.messages[result].Inc() }
+
+func (m *metrics) refused(class fault.Class) {
+	m.refusals.WithLabelValues(strconv.Itoa(int(class))).Inc()
+}
 
 func (m *metrics) renewed(err error) {
 	if err != nil {

@@ -36,11 +36,11 @@ type settings struct {
 	links     map[string]replication.Link // by terminal
 }
 
-func newSettings(ledger v1alpha1.LedgerSpec, failover v1alpha1.FailoverSpec, links map[string]replication.Link) *settings {
-	c, anonymous := ledger.Cache, ledger.API.Anonymous
+func newSettings(ledger *v1alpha1.Ledger, failover v1alpha1.FailoverSpec, links map[string]replication.Link) *settings {
+	c, anonymous := ledger.Spec.Cache, ledger.Spec.API.Anonymous
 	return &settings{
-		ledger: ledger, failover: failover, links: links,
-		views: view.Settings{Terminals: slices.Sorted(maps.Keys(links)), CacheMode: string(c.Mode), TTL: map[view.Kind]time.Duration{
+		ledger: ledger.Spec, failover: failover, links: links,
+		views: view.Settings{Namespace: ledger.Namespace, Ledger: ledger.Name, Terminals: slices.Sorted(maps.Keys(links)), CacheMode: string(c.Mode), TTL: map[view.Kind]time.Duration{
 			view.HealthView: c.TTL.Health.Duration, view.TopologyView: c.TTL.Topology.Duration,
 			view.CloudLedgerView: c.TTL.CloudLedger.Duration, view.FusionsView: c.TTL.FusionList.Duration,
 			view.TerminalLedgerView: c.TTL.FusionLedger.Duration, view.DevicesView: c.TTL.DeviceList.Duration,
@@ -148,7 +148,7 @@ func (l *liveSettings) read(ctx context.Context) {
 		}
 	}
 	if found {
-		l.current.Store(newSettings(ledger.Spec, failover, links))
+		l.current.Store(newSettings(&ledger, failover, links))
 		l.changed.Notify()
 	}
 }

@@ -1,8 +1,12 @@
 package server
 
 import (
+	"context"
 	"crypto/ed25519"
 	"encoding/base64"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/ledger"
@@ -15,6 +19,7 @@ func (s *server) status() control.Status {
 		Storage:   *s.joining.Load(),
 		Cache:     control.Check{Reason: control.ReasonStarting, Message: "waiting for the Ledger's settings"},
 		Traffic:   s.traffic(),
+		Work:      s.metrics.work.read(),
 	}
 	if c := s.cache.Load(); c != nil {
 		status.Cache = c.Health()
@@ -42,8 +47,9 @@ func (m *member) describe(status *control.Status) {
 	if m.broker != nil {
 		status.Broker = new(m.broker.Health())
 	}
-	if last := t.Snapshots().Last; !last.IsZero() {
-		status.LastSnapshot = &last
+	snapshots := t.Snapshots()
+	if status.SnapshotFailing = snapshots.LastError != ""; !snapshots.Last.IsZero() {
+		status.LastSnapshot = &snapshots.Last
 	}
 	status.Unread, status.Late = m.origin.Lag()
 	t.Read(func(s *ledger.State) {
@@ -52,4 +58,25 @@ func (m *member) describe(status *control.Status) {
 		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin, t.Left)
 		status.StoredBytes = s.StoredBytes()
 	})
+}
+
+// standbyTimeout keeps a frozen standby from making its active look absent.
+const standbyTimeout = 400 * time.Millisecond
+
+// roll returns the status of this pod, if it is the active, and then that of each standby that answers.
+func (m *member) roll(ctx context.Context, _ struct{}) ([]control.Status, error) {
+	if _, err := m.origin.Term(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, standbyTimeout)
+	defer cancel()
+	standbys := m.streams.Standbys()
+	pods := make([]control.Status, 1+len(standbys))
+	var asking sync.WaitGroup
+	for i, standby := range standbys {
+		asking.Go(func() { pods[1+i], _ = m.network.StatusOf(ctx, standby.Address) })
+	}
+	pods[0] = m.status()
+	asking.Wait()
+	return slices.DeleteFunc(pods, func(s control.Status) bool { return s.Pod == "" }), nil
 }

@@ -32,6 +32,7 @@ const (
 	ReadingsView       Kind = "readings"
 	TransactionView    Kind = "transaction"
 	ReleasesView       Kind = "releases"
+	OriginsView        Kind = "origins"
 
 	guidIndex    Kind = "guids"
 	keywordIndex Kind = "keywords"
@@ -42,6 +43,8 @@ const (
 	LedgerTopic   cache.Topic = "ledger"  // any entry
 	DevicesTopic  cache.Topic = "devices" // the registry
 	ReleasesTopic cache.Topic = "releases"
+
+	originsTopic cache.Topic = "origins" // which no write touches
 )
 
 // MaxLimit is the most items on a page.

@@ -18,6 +18,8 @@ import (
 
 // Settings can change while the service runs.
 type Settings struct {
+	Namespace, Ledger string
+
 	Terminals []string // the ledger's members, sorted
 	CacheMode string
 	TTL       map[Kind]time.Duration // a minute, for a view that isn't here
@@ -40,17 +42,22 @@ type Service struct {
 
 	render peer.Remote[question, *cache.Value]
 	report peer.Remote[journal.Positions, report]
+	roll   peer.Remote[struct{}, []control.Status]
 	// lastReports holds, by origin, what stands in for one that is down.
 	lastReports sync.Map
 	rulebook    atomic.Pointer[rulebook]
 }
 
+// Roll returns the status of this pod and then of its standbys, or a fault if it is not the active.
+type Roll func(context.Context, struct{}) ([]control.Status, error)
+
 // NewService returns a service, and offers the authority to the ledger's other pods.
-func NewService(network *peer.Network, a Authority, c *cache.Cache, settings func() *Settings) *Service {
+func NewService(network *peer.Network, a Authority, roll Roll, c *cache.Cache, settings func() *Settings) *Service {
 	return &Service{
 		self: network.Origin, replica: a.Origin.Replica, cache: c, settings: settings,
 		render: peer.Handle(network, "/peer/view", a.render),
 		report: peer.Handle(network, "/peer/report", a.report),
+		roll:   peer.Handle(network, "/peer/roll", roll),
 	}
 }
 
@@ -60,6 +67,8 @@ func topicOf(kind Kind) cache.Topic {
 		return DevicesTopic
 	case ReleasesView:
 		return ReleasesTopic
+	case OriginsView:
+		return originsTopic
 	default:
 		return LedgerTopic
 	}
@@ -79,7 +88,7 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 			return nil, "", err
 		}
 	}
-	if (want.Version.Origin == ReleasesOrigin) != (q.Kind == ReleasesView) {
+	if (want.Version.Origin == ReleasesOrigin) != (q.Kind == ReleasesView) || q.Kind == OriginsView {
 		want.Version = journal.Ref{} // that write can't have changed this view
 	}
 	if want == (Freshness{}) && s.cache.UsesMemory() {
@@ -106,6 +115,9 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 		r.Load = func(ctx context.Context, floor journal.Positions) (*cache.Value, error) {
 			return s.gather(ctx, q, settings, floor)
 		}
+	case OriginsView:
+		r.TTL = originsTTL
+		r.Load = func(ctx context.Context, _ journal.Positions) (*cache.Value, error) { return s.origins(ctx, settings) }
 	case CloudLedgerView, DevicesView, keywordIndex:
 		r.Load = from(control.Cloud)
 	case TerminalLedgerView:

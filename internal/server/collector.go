@@ -1,0 +1,60 @@
+package server
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/fusionsim/fusionsim/internal/cache"
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+// statusCollector shows a pod's status as metrics, from one reading for each scrape.
+type statusCollector func() control.Status
+
+// Describe names nothing, which tells the registry that the set of metrics varies: some come only from an active.
+func (statusCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c statusCollector) Collect(to chan<- prometheus.Metric) {
+	emit := func(kind prometheus.ValueType) func(name, help string, value float64) {
+		return func(name, help string, value float64) {
+			to <- prometheus.MustNewConstMetric(prometheus.NewDesc("fusionsim_"+name, help, nil, nil), kind, value)
+		}
+	}
+	counter, gauge := emit(prometheus.CounterValue), emit(prometheus.GaugeValue)
+	one := map[bool]float64{true: 1}
+	s := c()
+	t := s.Traffic
+
+	gauge("active", "Whether this pod is its origin's active.", one[s.Active])
+	gauge("storage_up", "Whether MySQL works.", one[s.Storage.OK])
+	gauge("cache_up", "Whether Redis works.", one[s.Cache.OK])
+	counter("entries_total", "Entries that this pod has committed.", float64(s.Work.Entries))
+	counter("readings_total", "Readings that this pod has committed.", float64(s.Work.Readings))
+
+	reads := prometheus.NewDesc("fusionsim_reads_total", "Reads, by where the answer came from.", []string{"level"}, nil)
+	for level, n := range map[cache.Level]uint64{cache.FromMemory: t.Memory, cache.FromRedis: t.Redis, cache.FromSource: t.Source} {
+		to <- prometheus.MustNewConstMetric(reads, prometheus.CounterValue, float64(n), string(level))
+	}
+	counter("cache_loads_total", "Values asked of an active pod, background refreshes included.", float64(t.Loads))
+	counter("cache_evictions_total", "Values that memory had no room for.", float64(t.Evictions))
+	gauge("cache_bytes", "The size of the values in memory.", float64(t.CacheBytes))
+	counter("redis_calls_total", "Commands sent to Redis.", float64(t.RedisCalls))
+	gauge("redis_connections", "Open connections to Redis.", float64(t.RedisConnections))
+	counter("mysql_calls_total", "Statements sent to MySQL.", float64(t.MySQLCalls))
+	gauge("mysql_connections", "Open connections to MySQL.", float64(t.MySQLConnections))
+
+	if !s.Active {
+		return
+	}
+	gauge("epoch", "The active's epoch.", float64(s.Epoch))
+	gauge("standbys", "Pods that could take over.", float64(len(s.Standbys)))
+	gauge("pending_transactions", "Unconfirmed transactions.", float64(s.Pending))
+	gauge("tips", "Transactions that nothing approves yet.", float64(s.Tips))
+	gauge("devices", "A terminal's devices; on the cloud, all.", float64(s.Devices))
+	gauge("stored_bytes", "The size of the ledger's entries.", float64(s.StoredBytes))
+	gauge("unread_entries", "Other origins' entries that have yet to arrive.", float64(s.AllUnread()))
+	gauge("lagging", "Whether entries are later than their link explains.", one[s.Late])
+	gauge("snapshot_failing", "Whether the last attempt at a snapshot failed.", one[s.SnapshotFailing])
+	if s.Broker != nil {
+		gauge("broker_up", "Whether the MQTT subscription works.", one[s.Broker.OK])
+	}
+}
