@@ -14,10 +14,10 @@ export CGO_ENABLED := 0
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-.PHONY: tools servers linters
-tools: servers linters $(TOOLS)/controller-gen ## Fetch every pinned program into .tools.
+.PHONY: tools servers linters checkers
+tools: servers linters checkers $(TOOLS)/controller-gen ## Fetch every pinned program into .tools.
 
-servers linters:
+servers linters checkers:
 	@hack/tools.sh $@
 
 $(TOOLS)/controller-gen: hack/tools/controller-gen/go.mod
@@ -28,6 +28,7 @@ $(TOOLS)/controller-gen: hack/tools/controller-gen/go.mod
 build: ## Build the programs into bin.
 	@echo "Building the programs (a few minutes the first time)"
 	@go build -o bin/ ./cmd/...
+	@ln -sf kubectl-fusionsim bin/kubectl_complete-fusionsim
 
 .PHONY: generate
 generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, and the chart's copies of them.
@@ -37,11 +38,12 @@ generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, and the
 	hack/sync-chart.sh
 
 .PHONY: lint
-lint: servers linters ## Check the Go code, the scripts and the charts.
+lint: servers linters ## Check the Go code, the page, the scripts and the charts.
 	go build -tags cluster ./...
 	golangci-lint run
+	biome lint --error-on-warnings internal/page
 	git ls-files -z --cached --others --exclude-standard '*.sh' .ci/run | xargs -0 shellcheck
-	helm lint --strict charts/*/
+	helm lint --strict charts/fusionsim-*/
 
 # A suite under test/ has a cluster to itself, so those run one at a time. They build the
 # programs that they test, which Go's test cache doesn't see.
@@ -53,7 +55,7 @@ RACED = $(shell go list -f '{{.ImportPath}} {{.Deps}} {{.TestImports}} {{.XTestI
 .PHONY: test test-unit test-race test-e2e
 test: test-unit test-race test-e2e ## Run every test that needs no root, with real servers.
 
-test-unit: linux servers ## Run the unit, property and controller tests.
+test-unit: linux servers checkers ## Run the unit, property and controller tests.
 	@echo "Running the unit, property and controller tests"
 	@KUBEBUILDER_ASSETS="$(TOOLS)" go test $(TESTFLAGS) $(UNITS)
 
@@ -62,7 +64,7 @@ test-race: linux servers ## Run the pod's packages under the race detector.
 	@echo "Running the pod's packages under the race detector"
 	@CGO_ENABLED=1 go test -race $(TESTFLAGS) $(RACED)
 
-test-e2e: linux servers build ## Run the end-to-end and fault tests in the sandbox.
+test-e2e: linux servers checkers build ## Run the end-to-end and fault tests in the sandbox.
 	@echo "Running the end-to-end and fault tests in the sandbox (several minutes)"
 	@go test -count 1 -p 1 -timeout 30m $(TESTFLAGS) $(SUITES)
 

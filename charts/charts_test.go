@@ -154,6 +154,10 @@ podMonitor: {enabled: true, labels: {release: prometheus}}`, map[string]string{
 			`CustomResourceDefinition/ledgers.fusionsim.dev .metadata.annotations.helm\.sh/resource-policy`: "keep",
 			"ClusterRoleBinding/rel-lab .subjects[0].namespace":                                             "lab",
 		}},
+		{"alerts", operator, "{prometheusRule: {enabled: true, labels: {release: prometheus}}}", map[string]string{
+			"PrometheusRule/rel .metadata.labels.release":       "prometheus",
+			"PrometheusRule/rel .spec.groups[0].rules[0].alert": "FusionsimNoActive",
+		}},
 		{"some namespaces", operator, "{watchNamespaces: [a], image: 'r/f:1', crds: {install: false}, replicas: 2}", map[string]string{
 			"ClusterRoleBinding/rel-lab .kind":                      "",
 			"RoleBinding/rel-lab .metadata.namespace":               "a",

@@ -2,7 +2,8 @@
 # Puts a set of pinned programs into .tools/bin, unless they are there already.
 #
 #   tools.sh servers    Kubernetes, Helm, etcd, MySQL, Redis and Mosquitto
-#   tools.sh linters    golangci-lint and ShellCheck
+#   tools.sh linters    golangci-lint, ShellCheck and Biome
+#   tools.sh checkers   promtool and Chromium, for the tests
 #   tools.sh compiler   GCC, for the race detector on a machine that has none
 #
 # They come from conda-forge if there is a conda client, and otherwise from Debian's
@@ -39,9 +40,12 @@ conda_servers() {
 }
 
 conda_linters() {
-  from_conda linters golangci-lint=2.12.2 shellcheck=0.11.0
-  link linters/bin/{golangci-lint,shellcheck}
+  from_conda linters golangci-lint=2.12.2 shellcheck=0.11.0 biome=2.4.10
+  link linters/bin/{golangci-lint,shellcheck,biome}
 }
+
+# conda-forge has neither program.
+conda_checkers() { debian_checkers; }
 
 conda_compiler() {
   from_conda compiler gcc=16.2.0
@@ -52,8 +56,8 @@ conda_compiler() {
 # them. Nothing is installed, so no service starts and no database of the user's is replaced.
 from_debian() {
   command -v apt-get >/dev/null ||
-    fail "The tools need a conda client (micromamba, mamba or conda), or else Debian or Ubuntu."
-  echo "Unpacking the $1 from Debian's packages"
+    fail "There is no apt-get to fetch $1 with. docs/sandbox.md says what else will do."
+  echo "Unpacking $1 from Debian's packages"
   if ! apt-cache show "${@:2}" >/dev/null 2>&1; then
     echo "Updating apt's package lists, which needs root"
     as_root apt-get update -qq
@@ -73,7 +77,7 @@ wrap() {
   triplet=$(uname -m)-linux-gnu
   rm -f "$tools/bin/$2"
   printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@" %s\n' \
-    "$root/usr/lib/$triplet:$root/lib/$triplet" "$root/$3" "${4:+$(printf %q "$4")}" >"$tools/bin/$2"
+    "$root/usr/lib/$triplet:$root/lib/$triplet:$root/usr/lib/$triplet/pulseaudio" "$root/$3" "${4:+$(printf %q "$4")}" >"$tools/bin/$2"
   chmod +x "$tools/bin/$2"
 }
 
@@ -100,6 +104,28 @@ debian_linters() {
   echo "Building golangci-lint from source (a few minutes, the first time)"
   CGO_ENABLED=0 GOBIN=$tools/linters/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
   link linters/bin/golangci-lint
+  command -v npm >/dev/null || fail "Biome, which checks the page, needs a conda client or npm."
+  npm install --silent --prefix "$tools/linters" @biomejs/biome@2.4.10
+  link linters/node_modules/.bin/biome
+}
+
+# own NAME PROGRAM... offers the first of these programs that the machine has, if any.
+own() {
+  local found
+  found=$(PATH=${PATH//"$tools/bin:"/} type -P "${@:2}" | head -n 1)
+  [[ $found ]] && ln -sf "$found" "$tools/bin/$1"
+}
+
+debian_checkers() {
+  mkdir -p "$tools/checkers"
+  if ! own promtool promtool; then
+    from_debian promtool prometheus
+    wrap promtool promtool usr/bin/promtool
+  fi
+  if ! own chromium chromium chromium-browser google-chrome; then
+    from_debian chromium chromium chromium-common
+    wrap chromium chromium usr/lib/chromium/chromium
+  fi
 }
 
 # A compiler expects its headers and libraries in their usual places, so this one is installed.
@@ -110,7 +136,7 @@ debian_compiler() {
 }
 
 set=${1:-}
-[[ $set =~ ^(servers|linters|compiler)$ ]] || fail "Usage: $0 servers|linters|compiler"
+[[ $set =~ ^(servers|linters|checkers|compiler)$ ]] || fail "Usage: $0 servers|linters|checkers|compiler"
 mkdir -p "$tools/bin"
 
 # A checkout keeps the source that it began with, so a conda client that comes or goes changes nothing.

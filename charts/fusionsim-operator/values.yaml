@@ -24,6 +24,11 @@ podMonitor:
   enabled: false
   labels: {}
 
+prometheusRule:
+  # Alerts for every Ledger whose chart has podMonitor enabled. Needs the Prometheus Operator's CRDs.
+  enabled: false
+  labels: {}
+
 networkPolicy:
   # Closes every port of the operator but that of its metrics.
   enabled: false

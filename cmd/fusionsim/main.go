@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fusionsim/fusionsim/internal/version"
 )
 
 func main() {
@@ -25,6 +27,7 @@ func run() error {
 	root := &cobra.Command{
 		Use:           "fusionsim",
 		Short:         "A test bed for a power-distribution IoT network, on Kubernetes",
+		Version:       version.Get(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

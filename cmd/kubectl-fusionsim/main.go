@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // the kubeconfigs that kubectl takes
 	"k8s.io/klog/v2"
 
@@ -26,5 +28,10 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, os.Interrupt)
 	defer stop()
 	klog.SetLogger(logr.Discard()) // client-go logs every stream that a fault breaks.
-	return plugin.Command().ExecuteContext(ctx)
+	cmd := plugin.Command()
+	// kubectl completes a plugin's arguments by running the program of this name, which is a link to this one.
+	if filepath.Base(os.Args[0]) == "kubectl_complete-fusionsim" {
+		cmd.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
+	return cmd.ExecuteContext(ctx)
 }

@@ -56,8 +56,9 @@ duplicated or left unacknowledged. Its readings stay in the ledger.`,
 
   # For a script
   kubectl fusionsim drill --fault freeze -o json`,
-		Args: cobra.MatchAll(cobra.MaximumNArgs(1), f.validate),
-		RunE: o.run(f.run),
+		Args:              cobra.MatchAll(cobra.MaximumNArgs(1), f.validate),
+		ValidArgsFunction: o.complete(terminalNames),
+		RunE:              o.run(f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.fault, "fault", faultSwitchover, "switchover, crash or freeze")
@@ -66,6 +67,7 @@ duplicated or left unacknowledged. Its readings stay in the ledger.`,
 	flags.DurationVar(&f.Before, "before", time.Second, "How long to write before the fault")
 	flags.DurationVar(&f.After, "after", time.Second, "How long to write once the fault is over")
 	flags.DurationVar(&f.freezeFor, "freeze-for", 6*time.Second, "How long a freeze lasts, at most "+podsignal.MaxFreeze.String())
+	choices(cmd, "fault", faultSwitchover, faultCrash, faultFreeze)
 	return cmd
 }
 

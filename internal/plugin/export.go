@@ -49,6 +49,7 @@ CSV, DOT, and any export by device or time, hold transactions only.`,
 	flags.StringVar(&f.device, "device", "", "Only this device, by its GUID or its Device's name")
 	flags.StringVar(&f.since, "since", "", "Only from this time on: 2026-01-31T08:00:00Z, or 10m for that long ago")
 	flags.StringVar(&f.until, "until", "", "Only before this time")
+	choices(cmd, "format", "jsonl", "csv", "dot")
 	return cmd
 }
 

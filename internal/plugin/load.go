@@ -56,9 +56,10 @@ With --replicas or --modes, measure each combination, and then put the settings 
 
   # How throughput follows the replica count, in each cache mode
   kubectl fusionsim load --replicas 1,2,4,8 --modes None,Redis,TwoLevel --csv sweep.csv --plot sweep.svg`,
-		Args:    cobra.MaximumNArgs(1),
-		PreRunE: func(*cobra.Command, []string) error { return errors.Join(f.validate(), f.check()) },
-		RunE:    o.run(f.load),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: o.complete(terminalNames),
+		PreRunE:           func(*cobra.Command, []string) error { return errors.Join(f.validate(), f.check()) },
+		RunE:              o.run(f.load),
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&f.plan.Rate, "rate", 0, "Requests a second; 0 is flat out")
@@ -70,6 +71,7 @@ With --replicas or --modes, measure each combination, and then put the settings 
 	flags.Int32SliceVar(&f.replicas, "replicas", nil, "The replica counts to sweep")
 	flags.StringSliceVar(&f.modes, "modes", nil, "The cache modes to sweep: None, Redis, TwoLevel")
 	f.addFlags(flags, "the measurements")
+	choices(cmd, "modes", "None", "Redis", "TwoLevel")
 	return cmd
 }
 

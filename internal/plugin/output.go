@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode"
 
 	"k8s.io/cli-runtime/pkg/printers"
 )
@@ -62,9 +63,21 @@ func (o output) print(r report) error {
 	}
 	columns := printers.GetNewTabWriter(o.results)
 	for _, row := range r.table() {
-		fmt.Fprintln(columns, strings.Join(cellsOf(row), "\t"))
+		cells := cellsOf(row)
+		for i, cell := range cells {
+			cells[i] = strings.Map(printable, cell)
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	return columns.Flush()
+}
+
+// printable keeps a user's text from breaking a row, or steering the terminal.
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
 }
 
 func cellsOf(row []any) []string {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/fusionsim/fusionsim/internal/version"
 )
 
 // options are the flags of every verb.
@@ -24,13 +26,18 @@ func Command() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubectl-fusionsim",
 		Short: "Operate and test a fusionsim test bed",
-		Example: `  # Kill a terminal's active pod under load, and check that nothing is lost
+		Example: `  # See how the ledger is, here or in a browser
+  kubectl fusionsim status
+  kubectl fusionsim ui
+
+  # Kill a terminal's active pod under load, and check that nothing is lost
   kubectl fusionsim drill --fault crash
 
   # Make a standby the active
   kubectl fusionsim promote fusion1`,
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fusionsim"},
-		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		Version:           version.Get(),
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}, // kubectl's own completion calls the plugin's
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 	}
@@ -38,6 +45,8 @@ func Command() *cobra.Command {
 	o.kube.AddFlags(flags)
 	flags.StringVar(&o.ledger, "ledger", "", "The Ledger, if the namespace has more than one")
 	flags.VarP(&o.format, "output", "o", "table or json")
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("ledger", o.complete(ledgerNames)))
+	choices(root, "output", string(formatTable), string(formatJSON))
 	root.AddCommand(
 		drillCommand(o),
 		exportCommand(o),
@@ -45,6 +54,7 @@ func Command() *cobra.Command {
 		promoteCommand(o),
 		resetCommand(o),
 		simulateCommand(o),
+		statusCommand(o),
 		uiCommand(o),
 		verifyCommand(o),
 	)

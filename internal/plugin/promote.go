@@ -39,7 +39,8 @@ and wait until that pod takes writes. Writes are held meanwhile, not refused.`,
 			}
 			return nil
 		},
-		RunE: o.run(f.promote),
+		ValidArgsFunction: o.complete(originThenPod),
+		RunE:              o.run(f.promote),
 	}
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Second, "How long to wait for the new active")
 	return cmd

@@ -49,6 +49,7 @@ for the delay. A terminal sees its own transactions at once.`,
 	flags.BoolVar(&f.Rescue, "rescue", true, "Draw one parent among the tips that have waited for ten delays")
 	flags.IntVar(&f.Thresholds.Business, "threshold", 5, "The weight at which a transaction is confirmed")
 	f.addFlags(flags, "the tips and the unconfirmed over time")
+	choices(cmd, "selection", "Uniform", "Weighted")
 	return cmd
 }
 

@@ -1,0 +1,72 @@
+# Prometheus alert rules. They expect the labels that the topology chart's PodMonitor adds.
+# ../testdata/alerts.yaml tests them.
+groups:
+  - name: fusionsim
+    rules:
+      - alert: FusionsimNoActive
+        expr: max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_active) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has no active pod, and takes no writes."
+      - alert: FusionsimStorageDown
+        expr: min by (namespace, fusionsim_dev_ledger) (fusionsim_storage_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Pods of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} can't use MySQL."
+      - alert: FusionsimBacklogNearlyFull
+        expr: max by (namespace, fusionsim_dev_ledger) (fusionsim_pending_transactions) > 25000
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has {{ $value }} unconfirmed transactions. At 50000, readings are refused."
+      # With every pod silent there is no fusionsim_active, so FusionsimNoActive says nothing.
+      - alert: FusionsimPodDown
+        expr: min by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (up{fusionsim_dev_origin!=""}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A pod of {{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} doesn't answer Prometheus."
+      - alert: FusionsimNoStandby
+        expr: max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_standbys) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has no standby."
+      # The series moves from pod to pod with the role, so the pods are merged first.
+      - alert: FusionsimFrequentFailovers
+        expr: changes((max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_epoch))[30m:1m]) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has failed over at least {{ $value }} times in 30 minutes."
+      - alert: FusionsimLagging
+        expr: max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_lagging) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} is falling behind the other origins' logs."
+      - alert: FusionsimCacheDown
+        expr: min by (namespace, fusionsim_dev_ledger) (fusionsim_cache_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} can't use Redis. Answers stay right, and cost more."
+      - alert: FusionsimSnapshotFailing
+        expr: max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_snapshot_failing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} can't save snapshots, so its pods take ever longer to start."
+      - alert: FusionsimBrokerDown
+        expr: min by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_broker_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} is not subscribed to its MQTT broker."
+      - alert: FusionsimServerErrors
+        expr: sum by (namespace, fusionsim_dev_ledger) (rate(fusionsim_http_errors_total{code=~"5.."}[5m])) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} fails more than one request a second."

@@ -1,0 +1,169 @@
+# Tests of ../fusionsim-operator/alerts.yaml, for `promtool test rules`. A value is one minute's.
+rule_files: [../fusionsim-operator/alerts.yaml]
+
+tests:
+  - name: A healthy terminal with one failover, and a short outage of everything, raises nothing.
+    input_series:
+      - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 0x30
+      - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: 0x5 1x29
+      - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 stale
+      - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: _x6 2x29
+      - series: 'fusionsim_standbys{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 stale
+      - series: 'fusionsim_standbys{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: _x6 0 1x28
+      - series: 'up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 0 1x29
+      - series: 'fusionsim_storage_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 0 1x29
+      - series: 'fusionsim_cache_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 0 1x29
+      - series: 'fusionsim_broker_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x4 0 1x29
+      - series: 'fusionsim_lagging{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x4 1 0x29
+      - series: 'fusionsim_snapshot_failing{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x4 1 0x29
+      - series: 'fusionsim_pending_transactions{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 6x4 30000 6x29
+      - series: 'fusionsim_http_errors_total{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a", code="503"}'
+        values: 0x4 100x30
+      - series: 'fusionsim_http_errors_total{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a", code="404"}'
+        values: 0+600x35
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[35m])
+        eval_time: 35m
+        exp_samples: []
+
+  - name: Both pods stand by.
+    input_series:
+      - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x15
+      - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: 0x15
+    alert_rule_test:
+      - alertname: FusionsimNoActive
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid has no active pod, and takes no writes."}
+
+  - name: One pod has lost MySQL.
+    input_series:
+      - series: 'fusionsim_storage_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x15
+      - series: 'fusionsim_storage_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: 0x15
+    alert_rule_test:
+      - alertname: FusionsimStorageDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: lab, fusionsim_dev_ledger: grid}
+            exp_annotations: {summary: "Pods of Ledger lab/grid can't use MySQL."}
+
+  - name: Confirmations have stopped.
+    input_series:
+      - series: 'fusionsim_pending_transactions{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0+3000x15
+    alert_rule_test:
+      - alertname: FusionsimBacklogNearlyFull
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: lab, fusionsim_dev_ledger: grid}
+            exp_annotations: {summary: "Ledger lab/grid has 45000 unconfirmed transactions. At 50000, readings are refused."}
+
+  - name: A pod is silent.
+    input_series:
+      - series: 'up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x15
+      - series: 'up{job="another"}'
+        values: 0x15
+    alert_rule_test:
+      - alertname: FusionsimPodDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "A pod of fusion1 of Ledger lab/grid doesn't answer Prometheus."}
+
+  - name: The standby is gone.
+    input_series:
+      - series: 'fusionsim_standbys{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1 0x14
+    alert_rule_test:
+      - alertname: FusionsimNoStandby
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid has no standby."}
+
+  - name: Two pods take turns.
+    input_series:
+      - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1 stale 3 stale 5x11
+      - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
+        values: _ 2 stale 4 stale
+    alert_rule_test:
+      - alertname: FusionsimFrequentFailovers
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid has failed over at least 4 times in 30 minutes."}
+
+  - name: Entries stay late.
+    input_series:
+      - series: 'fusionsim_lagging{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x15
+    alert_rule_test:
+      - alertname: FusionsimLagging
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid is falling behind the other origins' logs."}
+
+  - name: Redis is away.
+    input_series:
+      - series: 'fusionsim_cache_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x15
+    alert_rule_test:
+      - alertname: FusionsimCacheDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid}
+            exp_annotations: {summary: "Pods of Ledger lab/grid can't use Redis. Answers stay right, and cost more."}
+
+  - name: Snapshots fail.
+    input_series:
+      - series: 'fusionsim_snapshot_failing{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 1x15
+    alert_rule_test:
+      - alertname: FusionsimSnapshotFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid can't save snapshots, so its pods take ever longer to start."}
+
+  - name: The broker is away.
+    input_series:
+      - series: 'fusionsim_broker_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
+        values: 0x15
+    alert_rule_test:
+      - alertname: FusionsimBrokerDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid is not subscribed to its MQTT broker."}
+
+  - name: Two requests a second fail.
+    input_series:
+      - series: 'fusionsim_http_errors_total{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a", code="503"}'
+        values: 0+120x15
+    alert_rule_test:
+      - alertname: FusionsimServerErrors
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid}
+            exp_annotations: {summary: "Ledger lab/grid fails more than one request a second."}
