@@ -3,6 +3,7 @@ rule_files: [../fusionsim-operator/alerts.yaml]
 
 tests:
   - name: A healthy terminal with one failover, and a short outage of everything, raises nothing.
+    interval: 1m
     input_series:
       - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1x4 0x30
@@ -40,6 +41,7 @@ tests:
         exp_samples: []
 
   - name: Both pods stand by.
+    interval: 1m
     input_series:
       - series: 'fusionsim_active{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 0x15
@@ -53,6 +55,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid has no active pod, and takes no writes."}
 
   - name: One pod has lost MySQL.
+    interval: 1m
     input_series:
       - series: 'fusionsim_storage_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1x15
@@ -66,6 +69,7 @@ tests:
             exp_annotations: {summary: "Pods of Ledger lab/grid can't use MySQL."}
 
   - name: Confirmations have stopped.
+    interval: 1m
     input_series:
       - series: 'fusionsim_pending_transactions{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 0+3000x15
@@ -77,6 +81,7 @@ tests:
             exp_annotations: {summary: "Ledger lab/grid has 45000 unconfirmed transactions. At 50000, readings are refused."}
 
   - name: A pod is silent.
+    interval: 1m
     input_series:
       - series: 'up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 0x15
@@ -90,6 +95,7 @@ tests:
             exp_annotations: {summary: "A pod of fusion1 of Ledger lab/grid doesn't answer Prometheus."}
 
   - name: The standby is gone.
+    interval: 1m
     input_series:
       - series: 'fusionsim_standbys{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1 0x14
@@ -101,6 +107,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid has no standby."}
 
   - name: Two pods take turns.
+    interval: 1m
     input_series:
       - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1 stale 3 stale 5x11
@@ -114,6 +121,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid has failed over at least 4 times in 30 minutes."}
 
   - name: Entries stay late.
+    interval: 1m
     input_series:
       - series: 'fusionsim_lagging{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1x15
@@ -125,6 +133,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid is falling behind the other origins' logs."}
 
   - name: Redis is away.
+    interval: 1m
     input_series:
       - series: 'fusionsim_cache_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 0x15
@@ -136,6 +145,7 @@ tests:
             exp_annotations: {summary: "Pods of Ledger lab/grid can't use Redis. Answers stay right, and cost more."}
 
   - name: Snapshots fail.
+    interval: 1m
     input_series:
       - series: 'fusionsim_snapshot_failing{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 1x15
@@ -147,6 +157,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid can't save snapshots, so its pods take ever longer to start."}
 
   - name: The broker is away.
+    interval: 1m
     input_series:
       - series: 'fusionsim_broker_up{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
         values: 0x15
@@ -158,6 +169,7 @@ tests:
             exp_annotations: {summary: "fusion1 of Ledger lab/grid is not subscribed to its MQTT broker."}
 
   - name: Two requests a second fail.
+    interval: 1m
     input_series:
       - series: 'fusionsim_http_errors_total{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a", code="503"}'
         values: 0+120x15

@@ -25,11 +25,12 @@ const next = `
 Try it:
 
   . %s/env
-  kubectl get fusionsim
+  kubectl fusionsim status
+  kubectl fusionsim ui
   curl "$FUSIONSIM_URL/api/cloud/ledger?limit=1"
   kubectl scale fusionterminal fusion1 --replicas=4
   kubectl scale devicefleet sensors --replicas=500
-  kubectl fusionsim drill --help
+  kubectl fusionsim drill --fault crash
 
 Stop it with: make demo-down
 `
