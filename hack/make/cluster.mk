@@ -14,6 +14,7 @@ ON_NODE = go mod download && \
 .PHONY: test-cluster node-shell node node-packages node-parts
 # Three test beds at once are what two cores have room for, by their pods' requests.
 test-cluster: node checkers ## Run the end-to-end tests on a real kubelet. Needs root and a conda client.
+	@rm -rf bin/dist && hack/dist.sh bin/dist "" linux/$$(go env GOARCH)
 	@$(ON_NODE) go test -tags cluster -count 1 -p 1 -parallel 3 -timeout 30m $(TESTFLAGS) $(CLUSTER_TESTS)
 
 node-shell: node ## Open a shell on that kubelet's cluster, with the images loaded.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -103,7 +104,7 @@ func (o *overview) table() (rows [][]any) {
 	if c.LastSnapshotTime != nil {
 		snapshot = "last snapshot " + ago(c.LastSnapshotTime.Time)
 	}
-	say("Stored:         %.1f MiB; %s", float64(c.StoredBytes)/(1<<20), snapshot)
+	say("Stored:         %s; %s", humanize.IBytes(uint64(c.StoredBytes)), snapshot)
 	say("Devices:        %d registered; %d of %d Device resources are Online", c.Devices, o.Devices.Online, o.Devices.Desired)
 	say("Reads:          %s", hitRatios(c.Cache))
 	if line := o.lastFailover(); line != "" {

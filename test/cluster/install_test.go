@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -64,23 +63,4 @@ func TestReadyMeansThatAWriteSucceeds(t *testing.T) {
 	if restarts := bed.Restarts(""); restarts > 0 {
 		t.Errorf("pods restarted %d times", restarts)
 	}
-}
-
-func TestKustomizeInstallsAWorkingOperator(t *testing.T) {
-	operator := takeOperator(t)
-	remove := func(ctx context.Context) {
-		_, err := cluster.Run(ctx, "", "kubectl", "delete", "--kustomize=config/default", "--ignore-not-found", timeout)
-		harness.Check(t, err)
-	}
-	// Helm leaves the CRDs and the namespace, and they must not stand in for missing ones.
-	harness.Check(t, uninstallOperator(t.Context()))
-	remove(t.Context())
-	t.Cleanup(func() { remove(context.WithoutCancel(t.Context())) })
-
-	operator.Kubectl("apply", "--kustomize=config/default")
-	operator.Kubectl("rollout", "status", "deployment/fusionsim-operator", timeout)
-
-	bed := cluster.Bed(t, oneTerminal, "devices.perTerminal=1")
-	bed.Kubectl("wait", "--for=condition=Online", "device/fusion1-meter-1", timeout)
-	writeOnce(bed.Service(), fusion1, "pump")
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,6 +70,20 @@ kubectl fusionsim --help`)
 	sh(up)
 	if diff := cmp.Diff(before, inDemo(installed)); diff != "" {
 		t.Errorf("-first +second:\n%s", diff)
+	}
+
+	t.Log("The tutorial works as it is written.")
+	tutorial, err := os.ReadFile(filepath.Join(root, "docs", "tutorial.md"))
+	harness.Check(t, err)
+	script := `export TMPDIR="$DIR"` + "\n"
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(tutorial, -1) {
+		script += string(block[1])
+	}
+	transcript := inDemo(script)
+	for _, want := range []string{"is Ready", `fusion2\t.*pressure_bar`, `fusion1 +crash .* PASS`, `fusion3.*\(Partitioned\)`, `VERDICT`} {
+		if !regexp.MustCompile(want).MatchString(transcript) {
+			t.Errorf("%q is not in what it printed:\n%s", want, transcript)
+		}
 	}
 
 	t.Log("make demo-down leaves no process and no file, and the user's kubeconfig was never touched.")
