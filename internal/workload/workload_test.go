@@ -13,9 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/internal/registry"
 	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
@@ -160,6 +162,28 @@ func TestRequests(t *testing.T) {
 	}
 }
 
+func TestPodSettingsReachThePods(t *testing.T) {
+	in := newInputs()
+	want := v1alpha1.PodSpec{
+		Image:            "mine:2",
+		ImagePullSecrets: []corev1.LocalObjectReference{{Name: "registry"}},
+		NodeSelector:     map[string]string{"pool": "edge"},
+		Tolerations:      []corev1.Toleration{{Key: "edge"}},
+		Affinity:         &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{}},
+		Annotations:      map[string]string{"owner": "lab"},
+	}
+	in.terminal.Spec.Pod = want
+	pod := in.template(t)
+	delete(pod.Annotations, workload.AnnotationCredentials)
+	got := v1alpha1.PodSpec{
+		Image: pod.Spec.Containers[0].Image, ImagePullSecrets: pod.Spec.ImagePullSecrets, NodeSelector: pod.Spec.NodeSelector,
+		Tolerations: pod.Spec.Tolerations, Affinity: pod.Spec.Affinity, Annotations: pod.Annotations,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestServicesSelectTheirOwnPods(t *testing.T) {
 	in, other := newInputs(), newInputs()
 	in.terminal.Spec.Pod.Labels = map[string]string{workload.LabelManagedBy: "me", "team": "a"}
@@ -202,5 +226,44 @@ func TestDevice(t *testing.T) {
 	}
 	if _, has := lease.Labels[control.LabelOrigin]; has {
 		t.Error("pods would take a Device's Lease for an origin's")
+	}
+}
+
+func TestDeviceSettingsReachTheClaim(t *testing.T) {
+	var device v1alpha1.Device
+	if err := yaml.UnmarshalStrict([]byte(`
+metadata: {name: meter, uid: u, generation: 1}
+spec:
+  identity: a+b
+  type: Car
+  class: Edge
+  resources: [motor]
+  info: {site: north}
+  autoConfirm: false
+  suspend: true
+  heartbeat: {interval: 3s, ttl: 9s, lease: false}
+  telemetry:
+    interval: 4s
+    seed: 7
+    metrics:
+      s: {sine: {mean: 1, amplitude: 2, period: 5s}, noise: 3}
+      w: {walk: {start: 4, step: 5, min: -6, max: 7}}
+      c: {counter: {start: 8, step: 9}}
+      k: {constant: 0}
+`), &device); err != nil {
+		t.Fatal(err)
+	}
+	want := control.Claim{
+		Name: "meter", Revision: "u/1", Identity: "a+b", Type: "Car", Class: "Edge", Resources: []string{"motor"}, Info: map[string]string{"site": "north"},
+		Suspend: true, HeartbeatInterval: 3 * time.Second, TTL: 9 * time.Second, TelemetryInterval: 4 * time.Second, Seed: new(int64(7)),
+		Metrics: map[string]registry.Generator{
+			"s": {Sine: &registry.Sine{Mean: 1, Amplitude: 2, Period: 5 * time.Second}, Noise: 3},
+			"w": {Walk: &registry.Walk{Start: 4, Step: 5, Min: new(-6.0), Max: new(7.0)}},
+			"c": {Counter: &registry.Counter{Start: 8, Step: 9}},
+			"k": {Constant: new(0.0)},
+		},
+	}
+	if diff := cmp.Diff(want, workload.Claim(&device, "")); diff != "" {
+		t.Error(diff)
 	}
 }
