@@ -66,6 +66,7 @@ func TestValidationOfFleets(t *testing.T) {
 	for change, cause := range map[string]string{
 		"{replicas: 100001}":                                         "100000",
 		"{terminalNames: []}":                                        "at least 1",
+		"{terminalNames: [north, cloud]}":                            "the cloud has no devices",
 		"{terminalNames: [north, north]}":                            "Duplicate",
 		"{template: {spec: {type: Car}}}":                            "can't change",
 		"{template: {spec: {heartbeat: {interval: 5s}}}}":            "longer than interval",

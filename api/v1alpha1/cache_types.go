@@ -29,7 +29,7 @@ type CacheSpec struct {
 	// +optional
 	MaxStaleness metav1.Duration `json:"maxStaleness,omitzero"`
 
-	// Memory bounds each pod's own cache. A change rolls the pods.
+	// Memory bounds each pod's own cache, so a memory limit must leave room for it. A change rolls the pods.
 	// +kubebuilder:default="64Mi"
 	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && !quantity(string(self)).isLessThan(quantity('1Mi')) && !quantity(string(self)).isGreaterThan(quantity('64Gi'))",message="must be a quantity from 1Mi to 64Gi"
 	// +optional

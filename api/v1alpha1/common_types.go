@@ -28,7 +28,7 @@ type TLS struct {
 // OriginSpec is what a terminal and the cloud have in common: each is a set of
 // pods, one active and the rest standing by.
 type OriginSpec struct {
-	// Replicas is the number of pods. All of them answer reads; one writes.
+	// Replicas is the number of pods. All of them answer reads; one writes. With 1 there is no standby, and 0 switches them off.
 	// +kubebuilder:default=2
 	// +kubebuilder:validation:Minimum=0
 	// +optional
@@ -86,7 +86,8 @@ type PodSpec struct {
 	// +optional
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
 
-	// Resources are the container's. CPU or memory that has neither a request nor a limit gets a small request.
+	// Resources are the container's. CPU or memory that has neither a request nor a limit gets
+	// a request: 50m of CPU, and 128Mi of memory.
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 

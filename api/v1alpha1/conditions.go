@@ -2,7 +2,7 @@ package v1alpha1
 
 // The types of conditions.
 const (
-	// ConditionReady is on every kind, and means that a write would succeed now.
+	// ConditionReady is on every kind. On a Ledger or terminal, it means that a write would succeed now.
 	ConditionReady = "Ready"
 	// ConditionStorageReady, on a Ledger or terminal, means that MySQL takes its writes.
 	ConditionStorageReady = "StorageReady"

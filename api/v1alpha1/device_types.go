@@ -87,7 +87,7 @@ type DeviceSettings struct {
 	// +optional
 	Info map[string]string `json:"info,omitempty"`
 
-	// AutoConfirm confirms the registration at once. Without it, the device sends no readings until
+	// AutoConfirm confirms the registration at once. With false, the device sends no readings until
 	// its registration has reached the Ledger's registerThreshold.
 	// +kubebuilder:default=true
 	// +optional
@@ -148,7 +148,7 @@ type DevicePhase string
 // The phases.
 const (
 	DevicePending    DevicePhase = "Pending"    // no GUID yet
-	DeviceRegistered DevicePhase = "Registered" // a GUID, but its registration is not confirmed
+	DeviceRegistered DevicePhase = "Registered" // a GUID, but no confirmation or no heartbeat yet
 	DeviceOnline     DevicePhase = "Online"
 	DeviceOffline    DevicePhase = "Offline"
 	DeviceUnknown    DevicePhase = "Unknown" // its terminal has no active pod to ask

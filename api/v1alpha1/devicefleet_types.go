@@ -41,6 +41,7 @@ type DeviceFleetSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=48
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="!('cloud' in self)",message="must name FusionTerminals; the cloud has no devices"
 	// +listType=set
 	TerminalNames []string `json:"terminalNames"`
 

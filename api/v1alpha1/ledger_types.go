@@ -82,7 +82,7 @@ type MySQLSpec struct {
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^([-._a-zA-Z0-9]+|\\[[.:a-fA-F0-9]+\\]):[1-9][0-9]{0,4}$') && int(self.substring(self.lastIndexOf(':') + 1)) <= 65535`,message="must be host:port, with a port from 1 to 65535"
 	Address string `json:"address"`
 
-	// Database must exist. Ledgers can share one.
+	// Database must exist. Ledgers can share one: data is kept by the Ledger's namespace and name.
 	// +kubebuilder:default=fusionsim
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=64
@@ -134,7 +134,7 @@ const (
 // ConsensusSpec holds the rules of the DAG. A transaction's weight is one plus
 // the number of its descendants.
 type ConsensusSpec struct {
-	// RegisterThreshold confirms a registration. It can't change.
+	// RegisterThreshold is the weight that confirms a registration. It can't change.
 	// +kubebuilder:default=30
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
@@ -142,7 +142,7 @@ type ConsensusSpec struct {
 	// +optional
 	RegisterThreshold int32 `json:"registerThreshold,omitempty"`
 
-	// BusinessThreshold confirms a reading. It can't change.
+	// BusinessThreshold is the weight that confirms a reading. It can't change.
 	// +kubebuilder:default=5
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000

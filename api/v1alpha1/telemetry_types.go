@@ -11,7 +11,7 @@ type TelemetrySpec struct {
 	// +optional
 	Interval metav1.Duration `json:"interval,omitzero"`
 
-	// Seed makes the readings repeatable: the same seed gives the same values.
+	// Seed makes the readings repeatable: the same seed gives the same values. By default it comes from the GUID.
 	// +optional
 	Seed *int64 `json:"seed,omitempty"`
 
@@ -110,10 +110,10 @@ type Counter struct {
 
 // ReplaySpec names a CSV file, and says how it is written. The file is UTF-8 text, with a header.
 type ReplaySpec struct {
-	// ConfigMapKeyRef is the file. A change to it takes effect within seconds.
+	// ConfigMapKeyRef is the file. It may come later, and a change to it takes effect within seconds.
 	ConfigMapKeyRef ConfigMapKeyRef `json:"configMapKeyRef"`
 
-	// Loop starts again after the last row. Without it, the readings end there.
+	// Loop starts again after the last row. With false, the readings end there, and the heartbeats go on.
 	// +kubebuilder:default=true
 	// +optional
 	Loop *bool `json:"loop,omitempty"`

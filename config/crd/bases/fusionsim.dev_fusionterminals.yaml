@@ -1184,8 +1184,9 @@ spec:
                       labels.
                     type: object
                   resources:
-                    description: Resources are the container's. CPU or memory that
-                      has neither a request nor a limit gets a small request.
+                    description: |-
+                      Resources are the container's. CPU or memory that has neither a request nor a limit gets
+                      a request: 50m of CPU, and 128Mi of memory.
                     properties:
                       claims:
                         description: |-
@@ -1288,7 +1289,7 @@ spec:
               replicas:
                 default: 2
                 description: Replicas is the number of pods. All of them answer reads;
-                  one writes.
+                  one writes. With 1 there is no standby, and 0 switches them off.
                 format: int32
                 minimum: 0
                 type: integer

@@ -96,7 +96,7 @@ spec:
                       autoConfirm:
                         default: true
                         description: |-
-                          AutoConfirm confirms the registration at once. Without it, the device sends no readings until
+                          AutoConfirm confirms the registration at once. With false, the device sends no readings until
                           its registration has reached the Ledger's registerThreshold.
                         type: boolean
                       class:
@@ -314,8 +314,8 @@ spec:
                             description: Replay plays a CSV file, one row per reading.
                             properties:
                               configMapKeyRef:
-                                description: ConfigMapKeyRef is the file. A change
-                                  to it takes effect within seconds.
+                                description: ConfigMapKeyRef is the file. It may come
+                                  later, and a change to it takes effect within seconds.
                                 properties:
                                   key:
                                     description: Key is the key in its data or binaryData.
@@ -342,7 +342,8 @@ spec:
                               loop:
                                 default: true
                                 description: Loop starts again after the last row.
-                                  Without it, the readings end there.
+                                  With false, the readings end there, and the heartbeats
+                                  go on.
                                 type: boolean
                               missing:
                                 description: Missing lists the cells that stand for
@@ -385,7 +386,8 @@ spec:
                             type: object
                           seed:
                             description: 'Seed makes the readings repeatable: the
-                              same seed gives the same values.'
+                              same seed gives the same values. By default it comes
+                              from the GUID.'
                             format: int64
                             type: integer
                         type: object
@@ -434,6 +436,9 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+                x-kubernetes-validations:
+                - message: must name FusionTerminals; the cloud has no devices
+                  rule: '!(''cloud'' in self)'
             required:
             - terminalNames
             type: object

@@ -103,8 +103,8 @@ spec:
                     - type: integer
                     - type: string
                     default: 64Mi
-                    description: Memory bounds each pod's own cache. A change rolls
-                      the pods.
+                    description: Memory bounds each pod's own cache, so a memory limit
+                      must leave room for it. A change rolls the pods.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -1184,8 +1184,9 @@ spec:
                           labels.
                         type: object
                       resources:
-                        description: Resources are the container's. CPU or memory
-                          that has neither a request nor a limit gets a small request.
+                        description: |-
+                          Resources are the container's. CPU or memory that has neither a request nor a limit gets
+                          a request: 50m of CPU, and 128Mi of memory.
                         properties:
                           claims:
                             description: |-
@@ -1288,7 +1289,8 @@ spec:
                   replicas:
                     default: 2
                     description: Replicas is the number of pods. All of them answer
-                      reads; one writes.
+                      reads; one writes. With 1 there is no standby, and 0 switches
+                      them off.
                     format: int32
                     minimum: 0
                     type: integer
@@ -1307,7 +1309,8 @@ spec:
                     type: number
                   businessThreshold:
                     default: 5
-                    description: BusinessThreshold confirms a reading. It can't change.
+                    description: BusinessThreshold is the weight that confirms a reading.
+                      It can't change.
                     format: int32
                     maximum: 1000
                     minimum: 1
@@ -1324,8 +1327,8 @@ spec:
                     type: number
                   registerThreshold:
                     default: 30
-                    description: RegisterThreshold confirms a registration. It can't
-                      change.
+                    description: RegisterThreshold is the weight that confirms a registration.
+                      It can't change.
                     format: int32
                     maximum: 1000
                     minimum: 1
@@ -1361,7 +1364,8 @@ spec:
                         && int(self.substring(self.lastIndexOf(':') + 1)) <= 65535
                   database:
                     default: fusionsim
-                    description: Database must exist. Ledgers can share one.
+                    description: 'Database must exist. Ledgers can share one: data
+                      is kept by the Ledger''s namespace and name.'
                     maxLength: 64
                     minLength: 1
                     type: string
