@@ -31,11 +31,12 @@ build: ## Build the programs into bin.
 	@ln -sf kubectl-fusionsim bin/kubectl_complete-fusionsim
 
 .PHONY: generate
-generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, and the chart's copies of them.
+generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, the chart's copies of them, and the field reference.
 	$< object paths=./api/...
 	$< crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
 	$< rbac:roleName=fusionsim-operator paths=./controllers/... output:rbac:dir=config/rbac
 	hack/sync-chart.sh
+	go run ./hack/reference config/crd/bases/fusionsim.dev_{ledgers,fusionterminals,devices,devicefleets}.yaml >docs/reference.md
 
 .PHONY: lint
 lint: servers linters ## Check the Go code, the page, the scripts and the charts.
