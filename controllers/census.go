@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,12 +26,9 @@ type census struct {
 	traffic []control.Traffic
 }
 
-// censusOf is the key under which cluster.counted holds a Ledger's last census.
-type censusOf types.UID
-
 // census asks the pods once in each counterInterval, or sooner if the last answers lack an active that is now known.
 func (r *ledgerReconciler) census(ctx context.Context, ledger *v1alpha1.Ledger, cloud *control.Status, terminals []v1alpha1.FusionTerminal) census {
-	if recent, ok := r.counted.Get(censusOf(ledger.UID)); ok {
+	if recent, ok := r.censuses.Get(ledger.UID); ok {
 		c := recent.(census)
 		missed := func(t v1alpha1.FusionTerminal) bool { return t.Status.ActivePod != "" && c.actives[t.Name] == nil }
 		if (cloud == nil) == (c.actives[control.Cloud] == nil) && !slices.ContainsFunc(terminals, missed) {
@@ -40,7 +36,7 @@ func (r *ledgerReconciler) census(ctx context.Context, ledger *v1alpha1.Ledger, 
 		}
 	}
 	c := r.takeCensus(ctx, ledger)
-	r.counted.Set(censusOf(ledger.UID), c, counterInterval)
+	r.censuses.Set(ledger.UID, c, counterInterval)
 	return c
 }
 

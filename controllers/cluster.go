@@ -50,7 +50,7 @@ func (c *cluster) ensure(ctx context.Context, want client.Object) error {
 	got, err := c.converge(ctx, want)
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w", reflect.TypeOf(want).Elem().Name(), want.GetName(), err)
-		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+		if isRefusal(err) {
 			return blocked(v1alpha1.ReasonApplyFailed, "%v", err)
 		}
 		return err
@@ -130,6 +130,16 @@ func (c *cluster) removeOwned(ctx context.Context, owner client.Object, name str
 		err = c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())})
 	}
 	return client.IgnoreNotFound(err)
+}
+
+// isRefusal reports whether the API server would answer the same write the same way again.
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+// isLostRace reports whether a write failed because someone else wrote first.
+func isLostRace(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
 func clone[T client.Object](obj T) T {

@@ -152,7 +152,7 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 	state, claimed := book.lookup(device.Name)
 	if claim := workload.Claim(device, tape.digest); !claimed || state.Revision != claim.Revision {
 		if state, err = r.claim(ctx, book.target(), claim, tape); err != nil {
-			ctrl.LoggerFrom(ctx).V(1).Info("The claim failed, and will be made again", "terminal", terminal.Name, "cause", err.Error())
+			ctrl.LoggerFrom(ctx).V(1).Info("The claim failed, and will be made again", "terminal", terminal.Name, "error", err)
 			setClaimError(device, err)
 			return false, nil
 		}
@@ -215,7 +215,7 @@ func (r *deviceReconciler) releaseStrays(ctx context.Context, key client.ObjectK
 			return fmt.Errorf("retiring %s on %s: %w", state.GUID, terminal, err)
 		}
 		book.note(key.Name, nil)
-		ctrl.LoggerFrom(ctx).Info("Retired", "terminal", terminal, "guid", state.GUID)
+		ctrl.LoggerFrom(ctx).V(1).Info("Retired", "terminal", terminal, "guid", state.GUID)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	kubewait "k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
@@ -139,9 +138,9 @@ func (r *fleetReconciler) carryOut(ctx context.Context, plan workload.FleetPlan)
 
 func writeFailure(device *v1alpha1.Device, err error) error {
 	switch {
-	case err == nil, apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err):
-		return nil // someone else wrote first, and that change brings another pass
-	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
+	case err == nil, isLostRace(err):
+		return nil // the winner's change brings another pass
+	case isRefusal(err):
 		return blocked(v1alpha1.ReasonApplyFailed, "%v", err)
 	}
 	return fmt.Errorf("writing Device %s: %w", device.Name, err)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +22,14 @@ import (
 )
 
 // ledgerReconciler runs a Ledger's cloud, and reports on the ledger as a whole.
-type ledgerReconciler struct{ *origins }
+type ledgerReconciler struct {
+	*origins
+	censuses *cache.Expiring // by UID: each Ledger's last census
+}
+
+func newLedgerReconciler(o *origins) *ledgerReconciler {
+	return &ledgerReconciler{origins: o, censuses: cache.NewExpiring()}
+}
 
 func (r *ledgerReconciler) setup(mgr ctrl.Manager) error {
 	return originController(mgr, &v1alpha1.Ledger{}, func(labels map[string]string) string {

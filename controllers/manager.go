@@ -89,7 +89,7 @@ func NewManager(ctx context.Context, cluster *rest.Config, cfg Config) (ctrl.Man
 	kube := newCluster(mgr)
 	origins := newOrigins(kube, pods, cfg.Image)
 	return mgr, errors.Join(
-		(&ledgerReconciler{origins}).setup(mgr),
+		newLedgerReconciler(origins).setup(mgr),
 		(&terminalReconciler{origins}).setup(mgr),
 		newDeviceReconciler(kube, pods).setup(ctx, mgr),
 		(&fleetReconciler{kube}).setup(ctx, mgr),

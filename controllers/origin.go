@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,8 +21,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/fusionsim/fusionsim/api/v1alpha1"
-	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/workload"
 )
 
@@ -67,24 +64,6 @@ func (r *origins) deploy(ctx context.Context, origin workload.Origin) (*appsv1.D
 		return nil, err
 	}
 	return deployment, r.ensure(ctx, deployment)
-}
-
-// announceFailovers makes an Event of each new failover. Those from before the
-// object was made belong to an earlier install over the same data.
-func (r *origins) announceFailovers(obj client.Object, old, current []v1alpha1.Failover) {
-	for _, f := range current {
-		known := slices.ContainsFunc(old, func(o v1alpha1.Failover) bool { return o.Epoch == f.Epoch })
-		if known || f.Time.Time.Before(obj.GetCreationTimestamp().Time) {
-			continue
-		}
-		severity := corev1.EventTypeWarning
-		if f.Reason == control.ReasonHandover || f.Reason == control.ReasonRequested {
-			severity = corev1.EventTypeNormal
-		}
-		successor := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: obj.GetNamespace(), Name: f.To}
-		r.events.Eventf(obj, successor, severity, v1alpha1.ReasonFailover, "Promote",
-			"%s took over from %s at epoch %d (%s)", f.To, f.From, f.Epoch, f.Reason)
-	}
 }
 
 func nextPoll(conditions []metav1.Condition, now time.Time) time.Duration {

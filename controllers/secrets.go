@@ -60,7 +60,7 @@ func (r *origins) ensureRootSecret(ctx context.Context, ledger *v1alpha1.Ledger)
 		err = r.Update(ctx, completed)
 	}
 	r.userSecrets.Delete(key)
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+	if isRefusal(err) {
 		return blocked(v1alpha1.ReasonApplyFailed, "Secret %s: %v", key.Name, err)
 	}
 	return err

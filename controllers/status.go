@@ -4,19 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/fusionsim/fusionsim/api/v1alpha1"
 )
 
 // maxMessage keeps a message within what an Event takes.
@@ -91,55 +86,16 @@ func (c *cluster) mayCount(obj client.Object) bool {
 	return true
 }
 
-// result schedules the next look at an object. Losing a race is no error, and is tried again at once.
+// result schedules the next look at an object. The operator's own stop is no
+// error to log. Nor is losing a race, which is tried again at once.
 func result(after time.Duration, err error) (ctrl.Result, error) {
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err):
+	case errors.Is(err, context.Canceled):
+		return ctrl.Result{}, nil
+	case isLostRace(err):
 		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
 	case err != nil:
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: after}, nil
-}
-
-// routine are the reasons for a false condition that need nobody's attention.
-var routine = []string{
-	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
-	v1alpha1.ReasonAwaitingTerminal, v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat,
-	v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing, v1alpha1.ReasonOriginAway,
-}
-
-func isAlarming(c *metav1.Condition) bool {
-	return c != nil && c.Status == metav1.ConditionFalse && !slices.Contains(routine, c.Reason)
-}
-
-// transitions picks the changes that deserve an Event: any of Ready, and the
-// start and end of trouble in another condition, unless Ready says the same.
-func transitions(old, current []metav1.Condition) []metav1.Condition {
-	var changed []metav1.Condition
-	for _, now := range current {
-		was := meta.FindStatusCondition(old, now.Type)
-		if was != nil && was.Status == now.Status && was.Reason == now.Reason {
-			continue
-		}
-		if now.Type == v1alpha1.ConditionReady || isNews(&now, current) || (now.Status == metav1.ConditionTrue && isNews(was, old)) {
-			changed = append(changed, now)
-		}
-	}
-	return changed
-}
-
-func isNews(c *metav1.Condition, among []metav1.Condition) bool {
-	ready := meta.FindStatusCondition(among, v1alpha1.ConditionReady)
-	return isAlarming(c) && (ready == nil || ready.Reason != c.Reason)
-}
-
-func (c *cluster) announce(obj client.Object, old, current []metav1.Condition) {
-	for _, now := range transitions(old, current) {
-		severity := corev1.EventTypeNormal
-		if isAlarming(&now) {
-			severity = corev1.EventTypeWarning
-		}
-		c.events.Eventf(obj, nil, severity, now.Reason, "Set"+now.Type, "%s", now.Message)
-	}
 }
