@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -41,7 +41,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	ctrl.SetLogger(logr.Discard())
+	ctrl.SetLogger(funcr.NewJSON(operatorLog.add, funcr.Options{}))
 	if err := runWithCluster(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -177,7 +177,7 @@ func (l *lab) create(kind, name, spec string) error {
 	var fields map[string]any
 	l.must(yaml.Unmarshal([]byte(spec), &fields))
 	obj.Object["spec"] = fields
-	return admin.Create(l.Context(), obj, client.FieldValidation("Strict"))
+	return admin.Create(l.Context(), obj, strictly)
 }
 
 // change merges YAML into a spec.

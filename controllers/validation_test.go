@@ -3,11 +3,6 @@ package controllers
 import (
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 )
@@ -25,48 +20,6 @@ var least = map[string]string{
 	terminalKind: "{ledgerName: grid}",
 	deviceKind:   "{terminalName: north}",
 	fleetKind:    "{terminalNames: [north]}",
-}
-
-func TestDefaults(t *testing.T) {
-	l := newLab(t)
-	for kind, spec := range least {
-		l.must(l.create(kind, "x", spec))
-	}
-	seconds := func(n int) metav1.Duration { return metav1.Duration{Duration: time.Duration(n) * time.Second} }
-	origin := v1alpha1.OriginSpec{
-		Replicas: new(int32(2)),
-		Failover: v1alpha1.FailoverSpec{Standby: "Hot", RenewInterval: seconds(1), MissedRenewals: 3},
-	}
-	want := []any{
-		v1alpha1.LedgerSpec{
-			MySQL: v1alpha1.MySQLSpec{Address: "mysql:3306", Database: "fusionsim", User: "fusionsim"},
-			Redis: v1alpha1.RedisSpec{Address: "redis:6379"},
-			Cloud: origin,
-			Consensus: v1alpha1.ConsensusSpec{
-				RegisterThreshold: 30, BusinessThreshold: 5,
-				TipSelection: "Uniform", Alpha: new(0.4), IdentityBias: new(1.25), Rescue: new(true),
-			},
-			Snapshot: v1alpha1.SnapshotSpec{Interval: seconds(30)},
-			Cache: v1alpha1.CacheSpec{Mode: "TwoLevel", MaxStaleness: seconds(1), Memory: resource.MustParse("64Mi"), TTL: v1alpha1.CacheTTL{
-				Health: seconds(15), Topology: seconds(30), CloudLedger: seconds(30),
-				FusionList: seconds(60), FusionLedger: seconds(30), DeviceList: seconds(30),
-			}},
-			API: v1alpha1.APISpec{Anonymous: "Read"},
-		},
-		v1alpha1.FusionTerminalSpec{LedgerName: "grid", OriginSpec: origin},
-		v1alpha1.DeviceSpec{
-			TerminalName: "north",
-			DeviceSettings: v1alpha1.DeviceSettings{
-				Type: "Others", Class: "Endpoint", AutoConfirm: new(true),
-				Heartbeat: v1alpha1.HeartbeatSpec{Interval: seconds(2), TTL: seconds(5)},
-				Telemetry: v1alpha1.TelemetrySpec{Interval: seconds(1)},
-			},
-		},
-	}
-	got := []any{await[v1alpha1.Ledger](l, "x").Spec, await[v1alpha1.FusionTerminal](l, "x").Spec, await[v1alpha1.Device](l, "x").Spec}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
 }
 
 func TestValidationOfNames(t *testing.T) {

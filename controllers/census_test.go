@@ -1,0 +1,67 @@
+package controllers
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/control"
+)
+
+func TestALedgersStatusSumsWhatItsPodsSay(t *testing.T) {
+	l := newLab(t)
+	l.startOperator()
+	north, cloud := l.startTerminal("north"), l.startPod("cloud-grid", "cloud-a")
+	snapshot := time.Now().Truncate(time.Second)
+	traffic := control.Traffic{Memory: 6, Redis: 3, Source: 1, Loads: 2, Evictions: 4, RedisCalls: 5, RedisConnections: 7, MySQLCalls: 8, MySQLConnections: 9}
+	north.with(func() {
+		north.status.Traffic, north.status.Unread = traffic, map[string]uint64{control.Cloud: 2, "south": 3}
+	})
+	cloud.with(func() {
+		s := &cloud.status
+		s.Transactions, s.Confirmed, s.Pending, s.Tips, s.Devices, s.StoredBytes, s.LastSnapshot = 20, 14, 4, 3, 1, 900, &snapshot
+		s.Traffic, s.Unread = traffic, map[string]uint64{"north": 7}
+	})
+	cloud.promote(1)
+
+	want := v1alpha1.LedgerCounters{
+		Transactions: 20, Confirmed: 14, Pending: 4, Tips: 3, Devices: 1, StoredBytes: 900, LastSnapshotTime: new(metav1.NewTime(snapshot)),
+		Lag: []v1alpha1.TerminalLag{{Terminal: "north", Inbound: 5, Outbound: 7}},
+		Cache: v1alpha1.CacheStatus{
+			Pods:   2,
+			Memory: v1alpha1.CacheLevelStatus{Reads: 12, Ratio: 0.6},
+			Redis:  v1alpha1.CacheLevelStatus{Reads: 6, Ratio: 0.3},
+			Source: v1alpha1.CacheLevelStatus{Reads: 2, Ratio: 0.1},
+			Loads:  4, Evictions: 8, RedisCalls: 10, RedisConnections: 14, MySQLCalls: 16, MySQLConnections: 18,
+		},
+	}
+	await(l, "grid", func(got *v1alpha1.Ledger) bool { return cmp.Equal(got.Status.LedgerCounters, want) })
+}
+
+func TestConvergedNamesTheCause(t *testing.T) {
+	var (
+		running = v1alpha1.FusionTerminalSpec{}
+		cutOff  = v1alpha1.FusionTerminalSpec{Link: v1alpha1.LinkSpec{Partitioned: true}}
+		off     = v1alpha1.FusionTerminalSpec{OriginSpec: v1alpha1.OriginSpec{Replicas: new(int32(0))}}
+	)
+	for _, c := range []struct {
+		spec v1alpha1.FusionTerminalSpec
+		says *control.Status
+		want string
+	}{
+		{running, &control.Status{}, "CaughtUp"},
+		{running, &control.Status{Late: true}, "Lagging"},
+		{running, nil, "OriginAway"},
+		{cutOff, &control.Status{Late: true}, "Partitioned"},
+		{off, nil, "CaughtUp"},
+	} {
+		all := census{actives: map[string]*control.Status{control.Cloud: {}, "north": c.says}}
+		terminals := []v1alpha1.FusionTerminal{{ObjectMeta: metav1.ObjectMeta{Name: "north"}, Spec: c.spec}}
+		if got := all.converged(terminals); got.reason != c.want {
+			t.Errorf("with %+v and %+v, the verdict is %+v, want %s", c.spec, c.says, got, c.want)
+		}
+	}
+}
