@@ -16,6 +16,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/hack/process"
 	"github.com/fusionsim/fusionsim/hack/relay"
+	"github.com/fusionsim/fusionsim/internal/pace"
 )
 
 // A kubelet takes about a second to restart a container the first time. Its
@@ -142,7 +143,7 @@ func (p *Pod) keepRunning(ctx context.Context) {
 		r, err := p.start(wanted, number)
 		if err != nil {
 			p.status.waiting("CreateContainerConfigError", err.Error())
-			sleep(wanted, retryPause)
+			pace.Sleep(wanted, retryPause)
 			continue
 		}
 		began := time.Now()
@@ -156,7 +157,7 @@ func (p *Pod) keepRunning(ctx context.Context) {
 		if backoff > firstBackoff {
 			p.status.waiting("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container", backoff))
 		}
-		sleep(wanted, backoff)
+		pace.Sleep(wanted, backoff)
 		backoff = min(2*backoff, lastBackoff)
 		number++
 	}
@@ -270,13 +271,3 @@ func (p *Pod) stop(ctx context.Context, r *run) {
 }
 
 func seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }
-
-// sleep reports whether the whole time has passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -12,6 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/fusionsim/fusionsim/internal/pace"
 )
 
 // eagerPeriod replaces a probe's period until it first passes, so that tests don't wait on the prober.
@@ -41,7 +43,7 @@ func (p *Pod) probe(ctx context.Context) error {
 		<-ctx.Done()
 		return ctx.Err()
 	}
-	sleep(ctx, seconds(liveness.InitialDelaySeconds))
+	pace.Sleep(ctx, seconds(liveness.InitialDelaySeconds))
 	return fmt.Errorf("liveness probe: %w", p.awaitStreak(ctx, liveness, false))
 }
 
@@ -59,9 +61,9 @@ func (p *Pod) probeReadiness(ctx context.Context) {
 }
 
 func (p *Pod) awaitPass(ctx context.Context, probe *corev1.Probe) error {
-	sleep(ctx, seconds(probe.InitialDelaySeconds))
+	pace.Sleep(ctx, seconds(probe.InitialDelaySeconds))
 	for {
-		if err := p.check(ctx, probe); err == nil || !sleep(ctx, eagerPeriod) {
+		if err := p.check(ctx, probe); err == nil || !pace.Sleep(ctx, eagerPeriod) {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clientcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/fusionsim/fusionsim/internal/pace"
 )
 
 // status is what the node has to say about a pod. Changing it never waits for
@@ -123,7 +125,7 @@ func (s *status) patch() ([]byte, error) {
 func insist(ctx context.Context, write func() error) {
 	for {
 		err := write()
-		if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) || !sleep(ctx, retryPause) {
+		if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) || !pace.Sleep(ctx, retryPause) {
 			return
 		}
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/hack/process"
 	"github.com/fusionsim/fusionsim/hack/relay"
+	"github.com/fusionsim/fusionsim/internal/pace"
 )
 
 // streamTimeout is a kubelet's. The library's own would drop a quiet port-forward after 30 s.
@@ -113,7 +114,7 @@ func (n *Node) logs(ctx context.Context, namespace, name, _ string, opts api.Con
 	}
 	var text io.Reader = bytes.NewReader(past)
 	if opts.Follow && number == r.number {
-		text = io.MultiReader(text, follower{file, func() bool { return r.Running() && sleep(ctx, eagerPeriod) }})
+		text = io.MultiReader(text, follower{file, func() bool { return r.Running() && pace.Sleep(ctx, eagerPeriod) }})
 	}
 	if opts.LimitBytes > 0 {
 		text = io.LimitReader(text, int64(opts.LimitBytes))
