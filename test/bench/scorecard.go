@@ -6,10 +6,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/procfs"
-
-	"github.com/fusionsim/fusionsim/test/harness"
 )
 
 // Scorecard holds figures beside their targets.
@@ -40,30 +36,6 @@ func (s *Scorecard) Print(b *testing.B, setup string) {
 	if len(s.missed) > 0 {
 		b.Errorf("missed: %s", strings.Join(s.missed, "; "))
 	}
-}
-
-// PeakMemory is the most that any of some pods in the sandbox has had resident, in MiB.
-func PeakMemory(bed *harness.Bed, namespace, selector string) (peak float64) {
-	in := harness.Namespace{Name: namespace, Cluster: bed.Cluster, T: bed.T}
-	for _, pod := range in.Pods(selector) {
-		status, err := processOf(&in, pod.Name).NewStatus()
-		harness.Check(bed.T, err)
-		peak = max(peak, float64(status.VmHWM)/(1<<20))
-	}
-	if peak == 0 {
-		bed.T.Fatalf("no pod matches %s", selector)
-	}
-	return peak
-}
-
-func processOf(in *harness.Namespace, name string) procfs.Proc {
-	pod, err := in.Cluster.Sandbox.Node.Pod(in.Name, name)
-	harness.Check(in.T, err)
-	pid, err := pod.PID()
-	harness.Check(in.T, err)
-	process, err := procfs.NewProc(pid)
-	harness.Check(in.T, err)
-	return process
 }
 
 // machine describes the hardware, for the line under a table.
