@@ -130,6 +130,28 @@ func TestFrozenResourcesFillTheSameColumns(t *testing.T) {
 	}
 }
 
+func TestFrozenResourcesKeepTheirNames(t *testing.T) {
+	l := newLab(t)
+	api, err := discovery.NewDiscoveryClientForConfig(adminConfig)
+	l.must(err)
+	list, err := api.ServerResourcesForGroupVersion("fusionsim.dev/v1alpha1")
+	l.must(err)
+	var got []string
+	for _, r := range list.APIResources {
+		got = append(got, strings.Join(slices.Concat([]string{r.Name}, r.ShortNames, r.Categories), " "))
+	}
+	slices.Sort(got)
+	want := []string{
+		"devicefleets fsf fusionsim", "devicefleets/scale", "devicefleets/status",
+		"devices fsd fusionsim", "devices/status",
+		"fusionterminals fst fusionsim", "fusionterminals/scale", "fusionterminals/status",
+		"ledgers fsl fusionsim", "ledgers/status",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("names, short names and categories (-frozen +served):\n%s", diff)
+	}
+}
+
 func TestFrozenResourcesHaveEveryField(t *testing.T) {
 	l := newLab(t)
 	for kind := range least {
