@@ -51,6 +51,6 @@ func operatorCommand() *cobra.Command {
 	flags.StringVar(&cfg.LeaseName, "leader-election-id", "fusionsim-operator", "the name of the operator's own Lease")
 	flags.IntVar(&metricsPort, "metrics-port", 8080, "the port of /metrics")
 	flags.IntVar(&probePort, "probe-port", 8081, "the port of /healthz and /readyz")
-	flags.IntVarP(&verbosity, "verbosity", "v", 0, "1 also logs each call to a pod that fails")
+	flags.IntVarP(&verbosity, "verbosity", "v", 0, "1 also logs each call to a pod that fails, and each device that is retired")
 	return cmd
 }

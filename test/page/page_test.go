@@ -25,6 +25,7 @@ func TestThePage(t *testing.T) {
 	bed := cluster.Bed(t, "terminals.count=2", "ledger.spec.api.anonymous=None")
 	api := bed.Service()
 	bed.Apply(`{apiVersion: fusionsim.dev/v1alpha1, kind: Device, metadata: {name: meter}, spec: {terminalName: fusion2, telemetry: {interval: 500ms}}}`)
+	bed.Kubectl("wait", "--for=condition=Ready", "device/meter", "--timeout="+harness.Patience.String())
 	odd := api.Register("fusion1", "odd "+markup)
 	url := serve(bed)
 	page := open(t, url)

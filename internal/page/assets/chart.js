@@ -5,6 +5,8 @@ import { byId, clock } from "./dom.js";
 // These read on both the light and the dark page. A canvas can't use the style sheet's.
 const colours = ["#1f9d6c", "#3b82e6", "#e39a1b"];
 const axis = { stroke: "#7d8997", grid: { stroke: "#7d899726", width: 1 }, ticks: { show: false }, font: "11px system-ui, sans-serif" };
+// The labels show whole seconds, so closer ticks would repeat them.
+const tickSeconds = [1, 2, 5, 15, 30, 60, 300, 900, 3600, 21_600, 86_400, 604_800];
 
 const plain = (value) => value.toLocaleString([], { maximumSignificantDigits: 5 });
 
@@ -22,7 +24,7 @@ export function chart(id, labels, { format = plain, fromZero = true, height = 13
     cursor: { drag: { x: false }, y: false },
     scales: { y: fromZero ? { range: (_plot, _least, most) => [0, most * 1.15 || 1] } : {} },
     axes: [
-      { ...axis, size: 24, space: 80, values: (_plot, ticks) => ticks.map(clock) },
+      { ...axis, size: 24, space: 80, incrs: tickSeconds, values: (_plot, ticks) => ticks.map(clock) },
       { ...axis, size: 56, values: (_plot, ticks) => ticks.map(format) },
     ],
     series: [

@@ -22,7 +22,7 @@ export function startDevices() {
     const { compare } = new Intl.Collator([], { numeric: true });
     devices = all.sort((a, b) => compare(a.device_name, b.device_name));
     more = Boolean(page.next);
-    if (!chosen && devices.length > 0) choose(devices[0].device_id);
+    if (!chosen && devices.length > 0) choose((devices.find((device) => device.online) ?? devices[0]).device_id);
     list();
   });
   byId("search").addEventListener("input", list);
