@@ -80,7 +80,7 @@ kubectl fusionsim --help`)
 		script += string(block[1])
 	}
 	transcript := inDemo(script)
-	for _, want := range []string{"is Ready", `fusion2\t.*pressure_bar`, `fusion1 +crash .* PASS`, `fusion3.*\(Partitioned\)`, `VERDICT`} {
+	for _, want := range []string{"is Ready", `fusion2\t.*pressure_bar`, `fusion1 +crash .* PASS`, "What is wrong", "Sound: "} {
 		if !regexp.MustCompile(want).MatchString(transcript) {
 			t.Errorf("%q is not in what it printed:\n%s", want, transcript)
 		}
