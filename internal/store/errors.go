@@ -11,7 +11,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// ErrFenced means that another pod has begun a later epoch, and nothing was written.
+// ErrFenced means that nothing was written, since another pod has begun a later
+// epoch, or MySQL no longer has the entries that the write would follow.
 var ErrFenced = errors.New("another pod has taken over")
 
 // MismatchError means that the stored ledger is not the one that this pod was set up for.

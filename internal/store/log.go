@@ -13,11 +13,19 @@ import (
 // An append is one statement. Its first row takes its epoch from the origin's
 // row, under a shared lock; for a deposed writer that is NULL, which fails the
 // whole statement. The primary key on position is the second guard.
+//
+// It is NULL too if the log doesn't reach the batch, as when MySQL has gone back
+// to a backup within an epoch: the gap would damage the log for good. Only through
+// a derived table with a LIMIT may an INSERT read the table that it writes. It
+// must not look for position 0: that locks the gap where other new logs begin.
 const (
 	appendInto = `INSERT INTO entries
 		(epoch, origin_id, ledger_id, position, kind, time_us, tx_id, reading_of, payload_size,
 		 device_at, parent1_at, parent2_at, auto_confirm, lasting, body, hash, signed_at, signature) VALUES `
-	fencedRow = `((SELECT epoch FROM origins WHERE id = ? AND epoch = ? LOCK IN SHARE MODE),?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	fence = `(SELECT epoch FROM origins WHERE id = ? AND (swept >= ? OR EXISTS
+		(SELECT 1 FROM (SELECT 1 FROM entries WHERE origin_id = ? AND position = ? AND position > 0 LIMIT 1) AS previous))
+		AND epoch = ? LOCK IN SHARE MODE)`
+	fencedRow = `(` + fence + `,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 	laterRow  = `,(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
 )
 
@@ -26,7 +34,7 @@ const (
 // outcome is unknown, and the only way to learn it is to append the identical
 // batch again: reading back would miss a lost statement that commits later.
 func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) error {
-	args := append(make([]any, 0, 1+18*len(b.Entries)), l.self.ID)
+	args := append(make([]any, 0, 4+18*len(b.Entries)), l.self.ID, b.Previous.Position, l.self.ID, b.Previous.Position)
 	head := b.Previous
 	for i := range b.Entries {
 		e := &b.Entries[i]

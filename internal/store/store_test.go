@@ -137,6 +137,46 @@ func TestTheFence(t *testing.T) {
 	}
 }
 
+// A restore from a backup can take entries away, and leave the epoch as it was.
+func TestAnAppendLeavesNoGap(t *testing.T) {
+	ctx, l := t.Context(), join(t, database(t), "a")
+	epoch, first := promote(t, l), readings(journal.Head{}, 3, "{}")
+	lost := readings(first.Head, 2, "{}")
+	next := readings(lost.Head, 1, "{}")
+	must(0, l.Append(ctx, epoch, first))
+	if err := l.Append(ctx, epoch, next); !errors.Is(err, ErrFenced) || must(l.Origins(ctx))[0].Position != 3 {
+		t.Errorf("past entries that MySQL doesn't have: %v, and the origins are %+v", err, must(l.Origins(ctx)))
+	}
+
+	must(0, l.Append(ctx, epoch, lost))
+	must(0, l.Sweep(ctx, "a", lost.Head.Position))
+	if err := l.Append(ctx, epoch, next); err != nil || must(l.Origins(ctx))[0].Position != 6 {
+		t.Errorf("after retention has taken the whole log: %v", err)
+	}
+}
+
+func TestOriginsThatAppendTogetherDoNotDeadlock(t *testing.T) {
+	config := database(t)
+	var writing sync.WaitGroup
+	var ledgers []*Ledger
+	for i := range 8 {
+		ledgers = append(ledgers, join(t, config, fmt.Sprint("t", i)))
+	}
+	for _, l := range ledgers {
+		writing.Go(func() {
+			epoch, last := promote(t, l), journal.Batch{}
+			for range 50 {
+				last = readings(last.Head, 2, "{}")
+				if err := l.Append(t.Context(), epoch, last); err != nil {
+					t.Errorf("at position %d: %v", last.Head.Position, err)
+					return
+				}
+			}
+		})
+	}
+	writing.Wait()
+}
+
 func TestTheLogAndTheArchiveComeBackInPages(t *testing.T) {
 	const payload = `{"text":"'); \\ ?? 电表"}`
 	config := database(t)
