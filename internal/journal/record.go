@@ -4,74 +4,12 @@ package journal
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fusionsim/fusionsim/internal/registry"
 )
-
-// Hash is a SHA-256 digest.
-type Hash [sha256.Size]byte
-
-func (h Hash) String() string { return hex.EncodeToString(h[:]) }
-
-// UnmarshalBinary spares the CBOR decoder from filling the array by reflection, a byte at a time.
-func (h *Hash) UnmarshalBinary(data []byte) error {
-	if copy(h[:], data); len(data) != len(h) {
-		return fmt.Errorf("a hash has %d bytes, not %d", len(h), len(data))
-	}
-	return nil
-}
-
-// MarshalText gives JSON the hex form. The canonical bytes don't use it.
-func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
-
-// UnmarshalText reads the hex form.
-func (h *Hash) UnmarshalText(text []byte) error {
-	if len(text) != hex.EncodedLen(len(h)) {
-		return fmt.Errorf("%.80q is not a hash, which is 64 hex digits", text)
-	}
-	_, err := hex.Decode(h[:], text)
-	return err
-}
-
-// Ref names an entry by where it is. Positions count from 1. The genesis
-// transactions are in no log, and have an empty origin.
-type Ref struct {
-	Origin   string `cbor:"1,keyasint,omitempty"`
-	Position uint64 `cbor:"2,keyasint"`
-}
-
-func (r Ref) String() string { return fmt.Sprintf("%s:%d", r.Origin, r.Position) }
-
-// Link names a transaction both by place and by ID. The place tells a reader
-// who doesn't hold it whether it was pruned or has yet to arrive.
-type Link struct {
-	Ref
-	ID Hash `cbor:"3,keyasint"`
-}
-
-// Positions says how far each origin's log has been read.
-type Positions map[string]uint64
-
-// Covers reports whether p is at least as far as floor in every log.
-func (p Positions) Covers(floor Positions) bool {
-	for origin, position := range floor {
-		if p[origin] < position {
-			return false
-		}
-	}
-	return true
-}
-
-// Raise moves p up to the entry, if it isn't there yet.
-func (p Positions) Raise(to Ref) {
-	if to.Position > p[to.Origin] {
-		p[to.Origin] = to.Position
-	}
-}
 
 // Kind says what an entry records. The numbers are stored.
 type Kind uint8

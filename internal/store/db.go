@@ -5,19 +5,12 @@
 package store
 
 import (
-	"context"
 	"crypto/tls"
-	"database/sql"
-	"database/sql/driver"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 	gormmysql "gorm.io/driver/mysql"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -37,7 +30,7 @@ type DB struct {
 	config Config
 	// There are three pools, so that however much clients ask, they hold up no
 	// commit, no takeover and no look at the fence.
-	appends, logs, shared *counted
+	appends, logs, shared *pool
 	logORM, orm           *gorm.DB
 }
 
@@ -65,7 +58,7 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("MySQL settings: %w", err)
 	}
-	db := &DB{config: config, appends: pool(appender, 1), logs: pool(connector, 2), shared: pool(connector, 2)}
+	db := &DB{config: config, appends: newPool(appender, 1), logs: newPool(connector, 2), shared: newPool(connector, 2)}
 	if db.logORM, err = orm(db.logs); err != nil {
 		return nil, err
 	}
@@ -73,48 +66,12 @@ func Open(config Config) (*DB, error) {
 	return db, err
 }
 
-func orm(db *counted) (*gorm.DB, error) {
+func orm(db *pool) (*gorm.DB, error) {
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: db, SkipInitializeWithVersion: true}),
 		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard})
-}
-
-func pool(connector driver.Connector, size int) *counted {
-	db := sql.OpenDB(connector)
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	db.SetConnMaxIdleTime(10 * time.Second)
-	return &counted{DB: db, turns: make(chan struct{}, size)}
 }
 
 // Close closes the connections.
 func (db *DB) Close() error {
 	return errors.Join(db.shared.Close(), db.logs.Close(), db.appends.Close())
-}
-
-//go:embed migrations/*.sql
-var migrations embed.FS
-
-// migrate brings the schema up to date. Pods start together, so they take turns
-// through a lock that lapses by itself, should its holder freeze.
-func (db *DB) migrate(ctx context.Context) error {
-	locker, err := lock.NewMySQLTableLocker(
-		lock.WithTableLeaseDuration(10*time.Second),
-		lock.WithTableHeartbeatInterval(2*time.Second),
-		lock.WithTableLockTimeout(100*time.Millisecond, 150),
-	)
-	if err != nil {
-		return err
-	}
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectMySQL, db.shared.DB, files, goose.WithLocker(locker), goose.WithTableName("schema_versions"))
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating the schema: %w", err)
-	}
-	return nil
 }

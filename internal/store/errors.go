@@ -23,6 +23,13 @@ type MismatchError struct {
 
 func (e *MismatchError) Error() string { return e.Message }
 
+func damaged(format string, args ...any) error { return Damaged(fmt.Errorf(format, args...)) }
+
+// Damaged marks an error as a flaw in what is stored.
+func Damaged(err error) error {
+	return &MismatchError{Reason: "DamagedLog", Message: "the stored ledger is damaged: " + err.Error()}
+}
+
 // MySQL's error numbers.
 const (
 	errTooManyConnections = 1040

@@ -111,10 +111,3 @@ func (l *Ledger) page(ctx context.Context, o originRow, after uint64) ([]journal
 	}
 	return groups, rows.Err()
 }
-
-func damaged(format string, args ...any) error { return Damaged(fmt.Errorf(format, args...)) }
-
-// Damaged marks an error as a flaw in what is stored.
-func Damaged(err error) error {
-	return &MismatchError{Reason: "DamagedLog", Message: "the stored ledger is damaged: " + err.Error()}
-}

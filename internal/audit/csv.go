@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-
-	"github.com/fusionsim/fusionsim/internal/journal"
 )
 
 // eachTransaction is for the formats that have no way to show damage.
@@ -49,36 +47,4 @@ func WriteCSV(w io.Writer, _ Scope, items Stream) error {
 	})
 	rows.Flush()
 	return cmp.Or(err, rows.Error())
-}
-
-// WriteDOT writes the DAG for Graphviz. An edge leads to a parent, and a dotted one to the identity anchor.
-func WriteDOT(w io.Writer, scope Scope, items Stream) error {
-	name := func(ref journal.Ref) string {
-		return fmt.Sprintf("%q", fmt.Sprint(cmp.Or(ref.Origin, "(genesis)"), ":", ref.Position))
-	}
-	if _, err := fmt.Fprintf(w, "digraph %q {\n  rankdir=RL\n  node [style=filled, fillcolor=white]\n", scope.Ledger); err != nil {
-		return err
-	}
-	err := eachTransaction(items, func(item Item) error {
-		e, shape, fill := item.Entry, "box", "khaki"
-		if e.Kind == journal.Register {
-			shape = "hexagon"
-		}
-		if item.confirmedAt() != 0 {
-			fill = "palegreen"
-		}
-		text := fmt.Appendf(nil, "  %s [shape=%s, fillcolor=%s, tooltip=\"%s\"]\n", name(e.Ref), shape, fill, e.ID)
-		for _, parent := range e.Parents {
-			text = fmt.Appendf(text, "  %s -> %s\n", name(e.Ref), name(parent.Ref))
-		}
-		if e.Kind == journal.Reading {
-			text = fmt.Appendf(text, "  %s -> %s [style=dotted, color=gray]\n", name(e.Ref), name(e.Subject.Ref))
-		}
-		_, err := w.Write(text)
-		return err
-	})
-	if err == nil {
-		_, err = io.WriteString(w, "}\n")
-	}
-	return err
 }

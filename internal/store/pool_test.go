@@ -9,7 +9,7 @@ import (
 
 func TestStatementsWaitInTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &counted{turns: make(chan struct{}, 1)}
+		c := &pool{turns: make(chan struct{}, 1)}
 		first := c.await(t.Context())
 		var order []int
 		for i := range 8 {
