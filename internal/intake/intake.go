@@ -130,6 +130,9 @@ func newRoute[W any](s *Service, network *peer.Network, method control.Method[ke
 
 // requestOf identifies a write. One that has no key is given one, since it is
 // repeated whenever a failover or a broken connection hides its outcome.
+//
+// The digest is stored, so a write's JSON must stay as it is: otherwise a retry
+// that spans an upgrade would be refused as another request.
 func requestOf(key string, write any) (journal.Request, error) {
 	if key == "" {
 		key = rand.Text()
