@@ -153,6 +153,6 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(journal|dag|registry|ledger|fault|model)/
+        path-except: ^internal/(journal|dag|registry|ledger|fault|model|release)/
       - linters: [forbidigo]
         path: _test\.go$

@@ -104,10 +104,7 @@ func (c census) lag() (lags []v1alpha1.TerminalLag) {
 		if name == control.Cloud {
 			continue
 		}
-		lag := v1alpha1.TerminalLag{Terminal: name}
-		for _, unread := range c.actives[name].Unread {
-			lag.Inbound += signed(unread)
-		}
+		lag := v1alpha1.TerminalLag{Terminal: name, Inbound: signed(c.actives[name].AllUnread())}
 		if cloud := c.actives[control.Cloud]; cloud != nil {
 			lag.Outbound = signed(cloud.Unread[name])
 		}

@@ -36,7 +36,7 @@ conda_servers() {
   from_conda servers kubernetes-{server,client}=1.34.3 kubernetes-helm=4.2.0 etcd=3.4.16 \
     mysql-{server,client}=9.6.0 redis-server=8.8.0 mosquitto=2.0.20
   link servers/bin/{kube-{apiserver,controller-manager,scheduler},kubectl,helm,etcd} \
-    servers/bin/{mysqld,mysql,redis-{server,cli},mosquitto_{passwd,pub,sub}} servers/sbin/mosquitto
+    servers/bin/{mysqld,mysql,mysqldump,redis-{server,cli},mosquitto_{passwd,pub,sub}} servers/sbin/mosquitto
 }
 
 conda_linters() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/control"
 	"github.com/fusionsim/fusionsim/internal/ledger"
+	"github.com/fusionsim/fusionsim/internal/origin"
 )
 
 func (s *server) status() control.Status {
@@ -65,8 +66,9 @@ const standbyTimeout = 400 * time.Millisecond
 
 // roll returns the status of this pod, if it is the active, and then that of each standby that answers.
 func (m *member) roll(ctx context.Context, _ struct{}) ([]control.Status, error) {
-	if _, err := m.origin.Term(); err != nil {
-		return nil, err
+	own := m.status()
+	if !own.Active {
+		return nil, origin.ErrNotActive
 	}
 	ctx, cancel := context.WithTimeout(ctx, standbyTimeout)
 	defer cancel()
@@ -76,7 +78,7 @@ func (m *member) roll(ctx context.Context, _ struct{}) ([]control.Status, error)
 	for i, standby := range standbys {
 		asking.Go(func() { pods[1+i], _ = m.network.StatusOf(ctx, standby.Address) })
 	}
-	pods[0] = m.status()
+	pods[0] = own
 	asking.Wait()
 	return slices.DeleteFunc(pods, func(s control.Status) bool { return s.Pod == "" }), nil
 }

@@ -61,8 +61,9 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 	t.Log("While all is well, more readings and reads add nothing to the log, which is JSON.")
 	before := bed.Kubectl("logs", active)
 	awaitConfirmed(t, api, post(api, "fusion1", guid))
-	if after := bed.Kubectl("logs", active); after != before && bed.Terminal("fusion1").Status.Epoch == 1 && !strings.Contains(after[len(before):], `"WARN"`) {
-		t.Errorf("the log grew by %s", after[len(before):])
+	// On a busy machine, all may not be well: Redis can time out, or a renewal come late.
+	if more := bed.Kubectl("logs", active)[len(before):]; more != "" && !regexp.MustCompile(`"WARN"|no longer active`).MatchString(more) {
+		t.Errorf("the log grew by %s", more)
 	}
 	for line := range strings.Lines(before) {
 		if !json.Valid([]byte(line)) {
