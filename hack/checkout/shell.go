@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -20,16 +21,16 @@ type Shell struct {
 // Command prepares one of the pinned programs, with the built ones on its PATH.
 func (s Shell) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.Root, ".tools", "bin", program), args...)
-	cmd.Dir = s.Root
-	for _, variable := range os.Environ() {
-		// HELM_NAMESPACE, HELM_KUBEAPISERVER and their like would overrule the kubeconfig.
-		if !strings.HasPrefix(variable, "HELM_") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+s.Cache, "HELM_CACHE_HOME="+s.Cache, "KUBERC=off",
-		"PATH="+Path(s.Root)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = s.Root, s.Env()
 	return cmd
+}
+
+// Env returns the environment of those programs.
+func (s Shell) Env() []string {
+	// HELM_NAMESPACE, HELM_KUBEAPISERVER and their like would overrule the kubeconfig.
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HELM_") })
+	return append(env, "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+s.Cache, "HELM_CACHE_HOME="+s.Cache, "KUBERC=off",
+		"PATH="+Path(s.Root)+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
 // Run runs a program with this input. It returns the standard output, and an

@@ -25,7 +25,7 @@ func TestThePackagesWorkWithoutTheCheckout(t *testing.T) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 4*harness.Patience)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, "sh", "-ec", `PATH="$PWD:$PATH"; `+script)
-		cmd.Dir, cmd.Env = dir, append(cluster.Command(ctx, "kubectl").Env, "NS=--namespace="+ns.Name, "TIMEOUT="+timeout)
+		cmd.Dir, cmd.Env = dir, append(cluster.Env(), "NS=--namespace="+ns.Name, "TIMEOUT="+timeout)
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", script, err, out)

@@ -31,7 +31,7 @@ func TestAnExperimentIsExportedVerifiedAndReset(t *testing.T) {
 	bed := cluster.Bed(t, "terminals.count=1")
 	api := bed.Service()
 	posted := api.Register("fusion1", "posted")
-	meter := addMeter(bed, "meter", "fusion1")
+	meter := addMeter(bed, "meter")
 	reading := post(api, "fusion1", posted)
 	awaitConfirmed(t, api, reading)
 

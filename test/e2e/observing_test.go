@@ -22,7 +22,7 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 	bed := cluster.Bed(t, "terminals.count=1")
 	api := bed.Service()
 	guid := api.Register("fusion1", "posted")
-	addMeter(bed, "meter", "fusion1")
+	addMeter(bed, "meter")
 	awaitConfirmed(t, api, post(api, "fusion1", guid))
 	active := bed.Terminal("fusion1").Status.ActivePod
 

@@ -17,10 +17,10 @@ func patch(bed *harness.Bed, kind, name, spec string) {
 	bed.Kubectl("patch", kind, name, "--type=merge", "--patch=spec: "+spec)
 }
 
-// addMeter applies a Device that reports ten times a second, and returns its GUID.
-func addMeter(bed *harness.Bed, name, terminal string) string {
+// addMeter applies a Device that reports to fusion1 ten times a second, and returns its GUID.
+func addMeter(bed *harness.Bed, name string) string {
 	bed.T.Helper()
-	bed.Apply(fmt.Sprintf(`{apiVersion: fusionsim.dev/v1alpha1, kind: Device, metadata: {name: %s}, spec: {terminalName: %s, telemetry: {interval: 100ms}}}`, name, terminal))
+	bed.Apply(fmt.Sprintf(`{apiVersion: fusionsim.dev/v1alpha1, kind: Device, metadata: {name: %s}, spec: {terminalName: fusion1, telemetry: {interval: 100ms}}}`, name))
 	return awaitOnline(bed, name).Status.GUID
 }
 
@@ -72,7 +72,7 @@ func TestOriginsConvergeAfterAPartitionAndAfterTheCloudsAbsence(t *testing.T) {
 	t.Parallel()
 	bed := cluster.Bed(t, "terminals.count=2", "terminals.spec.replicas=1", "ledger.spec.cloud.replicas=1")
 	api := bed.Service()
-	addMeter(bed, "mainland", "fusion1")
+	addMeter(bed, "mainland")
 	island := api.Register("fusion2", "island")
 	awaitConfirmed(t, api, post(api, "fusion2", island))
 	// postFor returns what fusion2 has accepted in a period, and checks that none of it is confirmed.
@@ -135,7 +135,7 @@ func TestTerminalsJoinAndLeaveALedgerWhoseHistoryIsCut(t *testing.T) {
 	bed := cluster.Bed(t, "terminals.count=2", "terminals.spec.replicas=1", "ledger.spec.cloud.replicas=1",
 		"ledger.spec.retention=1s", "ledger.spec.snapshot.interval=1s", "ledger.spec.consensus.tipSelection=Weighted")
 	api := bed.Service()
-	addMeter(bed, "stayer", "fusion1")
+	addMeter(bed, "stayer")
 	leaver := api.Register("fusion2", "leaver")
 	awaitTaken := func(tx harness.Transaction) {
 		harness.Eventually(t, "retention to take a reading", func() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func open(t *testing.T, url string) *tab {
 		defer b.mu.Unlock()
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, url) || e.Request.Method != "GET" {
+			if !strings.HasPrefix(e.Request.URL, url) || e.Request.Method != http.MethodGet {
 				b.faults = append(b.faults, e.Request.Method+" "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
