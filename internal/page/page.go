@@ -18,10 +18,14 @@ var files = http.FileServerFS(embedded)
 // refuse to parse any string as markup, so that users' text can only be text.
 const policy = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// Owns reports whether a path is the page's.
-func Owns(path string) bool { return path == "/" || strings.HasPrefix(path, "/assets/") }
+// Owns reports whether a request reads one of the page's files.
+func Owns(r *http.Request) bool {
+	path := r.URL.Path
+	isFile := path == "/" || strings.HasPrefix(path, "/assets/") && !strings.HasSuffix(path, "/")
+	return isFile && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+}
 
-// Serve answers a request for a path that the page owns.
+// Serve answers a request that the page owns.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", policy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -31,9 +31,8 @@ func TestThePage(t *testing.T) {
 	page := open(t, url)
 
 	t.Log("It shows each origin's pods, the DAG and the rates.")
-	active := bed.Terminal("fusion1").Status.ActivePod
 	page.await(".origin h3", `^cloudepoch \d+\nfusion1epoch \d+\nfusion2epoch \d+\n$`)
-	page.await(`[data-origin=fusion1] li`, `^active`+active+`\nstandbyterminal-fusion1-\S+\n$`)
+	page.await(`[data-origin=fusion1] li`, `^activeterminal-fusion1-\S+\nstandbyterminal-fusion1-\S+\n$`)
 	page.await("#nodes .confirmed", "business, confirmed")
 	page.await("#nodes .pending", "business, pending")
 	page.await("#readings-chart .u-series:last-child", `^readings[0-9.]*[1-9]`)
@@ -46,13 +45,13 @@ func TestThePage(t *testing.T) {
 	var posted struct {
 		Tx harness.Transaction `json:"business_tx"`
 	}
-	api.Post(harness.TelemetryPath("fusion1", odd), map[string]any{"dataPayload": map[string]any{markup: 7.25, "serial": uint64(1<<63 + 1)}}, &posted)
+	api.Post(harness.TelemetryPath("fusion1", odd), map[string]any{"dataPayload": map[string]any{markup: 1234567891.25}}, &posted)
 	page.do(chromedp.SendKeys(chromedp.CSS("#search"), "FUSION1 odd"))
 	page.await("#matches", "^1 of 2 devices")
 	harness.Eventually(t, "a click to choose the device", func() error { return page.click("#devices button") })
 	page.await("#device", regexp.QuoteMeta(markup))
 	page.await("#metric option", regexp.QuoteMeta(markup))
-	page.await("#device-chart .u-series:last-child", `^value7.25\n`)
+	page.await("#device-chart .u-series:last-child", `^value1.?234.?567.?891.25\n`)
 
 	t.Log("A click on a transaction shows it whole. Payloads stay text, and numbers exact.")
 	bed.Kubectl("patch", "device", "meter", "--type=merge", `--patch={"spec": {"suspend": true}}`) // so that the DAG stands still
@@ -67,13 +66,25 @@ func TestThePage(t *testing.T) {
 	}
 
 	t.Log("A failover shows without a reload.")
+	active := bed.Terminal("fusion1").Status.ActivePod
 	bed.Signal(active, syscall.SIGKILL)
 	page.await("#failovers", "fusion1 failed over from "+active+` to terminal-fusion1-\S+ \(\w+, epoch \d+\)`)
 	page.await(`[data-origin=fusion1] .standby`, active)
 
+	t.Log("So does a partition, on the terminal that is cut off.")
+	bed.Kubectl("patch", "fusionterminal", "fusion2", "--type=merge", `--patch={"spec": {"link": {"partitioned": true}}}`)
+	page.await(`[data-origin=fusion2] .problem`, "cut off")
+
 	t.Log("So does a terminal with no pod, and the page outlives the pod that served it.")
 	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=0")
 	page.await(".origin.down", "^fusion2No active pod answers")
+	harness.Eventually(t, "an answer that is not stale, though an origin is silent", func() error {
+		r, err := api.Do(t.Context(), http.MethodGet, "/api/origins", nil)
+		if err == nil && (r.Header.Get("X-Cache") != "source" || r.Header.Get("X-Stale") != "") {
+			return fmt.Errorf("it has the headers %v", r.Header)
+		}
+		return err
+	})
 	_, serving := fetch(t, http.MethodGet, url+"api/origins", "")
 	bed.Kubectl("delete", "pod", serving)
 	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=1")

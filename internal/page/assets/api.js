@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-// get returns an answer's data, and the query string of its next page.
+// get returns an answer's data, whether that is stale, and the query string of its next page.
 export async function get(path, reviver) {
   // The path is relative, so that the page also works under a proxy's prefix.
   const response = await fetch(`api/${path}`, { signal: AbortSignal.timeout(10_000) }).catch(() => {
@@ -11,7 +11,7 @@ export async function get(path, reviver) {
   if (response.status === 401) throw new Error("reads need a token, which `kubectl fusionsim ui` supplies");
   const body = JSON.parse(await response.text(), reviver);
   if (!response.ok) throw new Error(body.detail);
-  return { data: body.data, next: response.headers.get("Link")?.match(/(\?[^>]*)>/)[1] };
+  return { data: body.data, stale: response.headers.has("X-Stale"), next: response.headers.get("Link")?.match(/(\?[^>]*)>/)[1] };
 }
 
 const failures = new Map();

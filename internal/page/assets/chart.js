@@ -8,7 +8,9 @@ const axis = { stroke: "#7d8997", grid: { stroke: "#7d899726", width: 1 }, ticks
 // The labels show whole seconds, so closer ticks would repeat them.
 const tickSeconds = [1, 2, 5, 15, 30, 60, 300, 900, 3600, 21_600, 86_400, 604_800];
 
-const plain = (value) => value.toLocaleString([], { maximumSignificantDigits: 5 });
+const plain = (value) => value.toLocaleString([], { maximumSignificantDigits: 15 });
+
+const widthOf = (_plot, labels) => 16 + 7 * Math.max(5, ...(labels ?? []).map((label) => label.length));
 
 // chart returns a function that draws columns: the times, and then one for each label.
 export function chart(id, labels, { format = plain, fromZero = true, height = 135 } = {}) {
@@ -25,7 +27,7 @@ export function chart(id, labels, { format = plain, fromZero = true, height = 13
     scales: { y: fromZero ? { range: (_plot, _least, most) => [0, most * 1.15 || 1] } : {} },
     axes: [
       { ...axis, size: 24, space: 80, incrs: tickSeconds, values: (_plot, ticks) => ticks.map(clock) },
-      { ...axis, size: 56, values: (_plot, ticks) => ticks.map(format) },
+      { ...axis, size: widthOf, values: (_plot, ticks) => ticks.map(format) },
     ],
     series: [
       { label: "at", value: legend(clock) },

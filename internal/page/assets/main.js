@@ -8,7 +8,8 @@ import { plotRates } from "./rates.js";
 import { showTopology } from "./topology.js";
 
 poll(1000, async () => {
-  const { data } = await get("origins");
+  const { data, stale } = await get("origins");
+  if (stale) throw new Error("the pods are slow to answer");
   showTopology(data);
   plotRates(data);
   offer(byId("viewpoint"), data.origins.map((origin) => origin.name));

@@ -28,6 +28,7 @@ export function showTopology({ namespace, ledger, time, origins }) {
 function card(origin, now) {
   const changed = origin.failovers.some((failover) => now - failover.time < markedSeconds);
   const problems = new Set(origin.pods.flatMap((pod) => pod.problems));
+  if (origin.partitioned) problems.add("It is cut off by spec.link.");
   if (origin.lagging) problems.add("Other origins' entries are arriving late.");
   return html("article", { class: changed ? "origin changed" : "origin", "data-origin": origin.name },
     html("h3", {}, origin.name, html("span", { class: "quiet" }, `epoch ${origin.epoch}`)),
