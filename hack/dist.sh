@@ -13,6 +13,19 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/packages"
 
+# notices prints the licences of all that the programs hold, each under its module's name.
+notices() {
+  local name dir
+  {
+    echo "Go $(go env GOROOT)"
+    echo "uPlot internal/page/assets/uplot"
+    go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u
+  } | while read -r name dir; do
+    printf '\n======== %s\n\n' "$name"
+    find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +
+  done
+}
+
 for platform in "${@:3}"; do
   os=${platform%/*} arch=${platform#*/}
   programs=$work/$os-$arch
@@ -21,11 +34,12 @@ for platform in "${@:3}"; do
     -ldflags "-s -w -X github.com/fusionsim/fusionsim/internal/version.release=v$version" ./cmd/...
   ln -s kubectl-fusionsim "$programs/kubectl_complete-fusionsim"
   cp LICENSE "$programs"
+  CGO_ENABLED=0 GOOS=$os GOARCH=$arch notices >"$programs/NOTICES"
   tar -czf "$work/packages/fusionsim-$version-$os-$arch.tar.gz" -C "$programs" --owner 0 --group 0 \
-    LICENSE fusionsim kubectl-fusionsim kubectl_complete-fusionsim
+    LICENSE NOTICES fusionsim kubectl-fusionsim kubectl_complete-fusionsim
 
   if [[ $os == linux ]]; then
-    mkdir "$programs/root" && mv "$programs/fusionsim" "$programs/root"
+    mkdir "$programs/root" && mv "$programs"/{fusionsim,LICENSE,NOTICES} "$programs/root"
     go run ./hack/image -root "$programs/root" -arch "$arch" -user 65532:65532 -name "$image" \
       -tarball "$work/packages/fusionsim-$version-image-$arch.tar" /fusionsim >/dev/null
   fi
