@@ -36,10 +36,12 @@ groups:
           summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has no standby."
       # The series moves from pod to pod with the role, so the pods are merged first.
       - alert: FusionsimFrequentFailovers
-        expr: changes((max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_epoch))[30m:1m]) > 3
+        expr: |
+          max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_epoch)
+          - min by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (min_over_time(fusionsim_epoch[30m])) > 3
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has failed over at least {{ $value }} times in 30 minutes."
+          summary: "{{ $labels.fusionsim_dev_origin }} of Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has failed over {{ $value }} times in 30 minutes."
       - alert: FusionsimLagging
         expr: max by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (fusionsim_lagging) == 1
         for: 5m

@@ -106,19 +106,19 @@ tests:
           - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
             exp_annotations: {summary: "fusion1 of Ledger lab/grid has no standby."}
 
-  - name: Two pods take turns.
+  - name: Four failovers come within two minutes.
     interval: 1m
     input_series:
       - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="a"}'
-        values: 1 stale 3 stale 5x11
+        values: 1 stale 5x13
       - series: 'fusionsim_epoch{namespace="lab", fusionsim_dev_ledger="grid", fusionsim_dev_origin="fusion1", pod="b"}'
-        values: _ 2 stale 4 stale
+        values: _ 2 stale
     alert_rule_test:
       - alertname: FusionsimFrequentFailovers
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: lab, fusionsim_dev_ledger: grid, fusionsim_dev_origin: fusion1}
-            exp_annotations: {summary: "fusion1 of Ledger lab/grid has failed over at least 4 times in 30 minutes."}
+            exp_annotations: {summary: "fusion1 of Ledger lab/grid has failed over 4 times in 30 minutes."}
 
   - name: Entries stay late.
     interval: 1m

@@ -48,7 +48,12 @@ type Status struct {
 	Unread map[string]uint64 `json:"unread,omitempty"`
 	// Late means that some of those have taken longer than their link explains.
 	Late bool `json:"late,omitempty"`
+	// Partitioned names the terminals whose links are cut on purpose.
+	Partitioned []string `json:"partitioned,omitempty"`
 }
+
+// Lagging means that entries are late, and that no partition explains it.
+func (s Status) Lagging() bool { return s.Late && len(s.Partitioned) == 0 }
 
 // AllUnread sums Unread.
 func (s Status) AllUnread() (n uint64) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,6 +62,12 @@ func (s *session) operatorIsAway(ctx context.Context) bool {
 // elsewhere reports whether a terminal belongs to another Ledger.
 func (in *inventory) elsewhere(terminal string) bool {
 	return slices.ContainsFunc(in.terminals.Items, func(t v1alpha1.FusionTerminal) bool {
-		return t.Name == terminal && t.Spec.LedgerName != in.ledger.Name
+		return t.Name == terminal && t.Spec.LedgerName != in.ledger.Name && !isOrphan(&t)
 	})
+}
+
+// isOrphan reports whether a terminal names a Ledger that doesn't exist.
+func isOrphan(t *v1alpha1.FusionTerminal) bool {
+	ready := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && ready.Reason == v1alpha1.ReasonLedgerNotFound
 }

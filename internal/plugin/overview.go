@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -45,20 +46,23 @@ func (in *inventory) overview() *overview {
 	o := &overview{
 		Namespace: ledger.Namespace, Ledger: ledger.Name, Counters: ledger.Status.LedgerCounters,
 		Ready:    meta.IsStatusConditionTrue(ledger.Status.Conditions, v1alpha1.ConditionReady),
-		Origins:  []originOverview{in.origin(control.Cloud, ledger.Status.Cloud, ledger.Status.Devices)},
 		Problems: problems{},
 	}
 	if in.operatorAway {
 		o.Problems = append(o.Problems, problem{Kind: "Operator", Reason: reasonOperatorAway, Message: "no pod of it is ready, so all of this may be out of date"})
 	}
 	o.Problems.add("Ledger", ledger, ledger.Status.Conditions)
+	if ledger.Spec.Suspend {
+		o.Problems.note("Ledger", ledger.Name, v1alpha1.ReasonSuspended, "spec.suspend has stopped the simulated readings")
+	}
+	o.addOrigin(control.Cloud, ledger.Status.Cloud, ledger.Status.Devices, in.pods)
 	// What names a Ledger or a terminal that doesn't exist may well be meant for this one, so its trouble is shown.
 	for _, t := range in.terminals.Items {
 		ours := t.Spec.LedgerName == ledger.Name
 		if ours {
-			o.Origins = append(o.Origins, in.origin(t.Name, t.Status.OriginStatus, t.Status.Devices))
+			o.addOrigin(t.Name, t.Status.OriginStatus, t.Status.Devices, in.pods)
 		}
-		if ready := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady); ours || ready != nil && ready.Reason == v1alpha1.ReasonLedgerNotFound {
+		if ours || isOrphan(&t) {
 			o.Problems.add("FusionTerminal", &t, t.Status.Conditions)
 		}
 	}
@@ -81,17 +85,24 @@ func (in *inventory) overview() *overview {
 	return o
 }
 
-func (in *inventory) origin(name string, status v1alpha1.OriginStatus, devices int64) originOverview {
-	o := originOverview{Name: name, Active: status.ActivePod, Standbys: []string{}, Epoch: status.Epoch, Devices: devices}
-	for _, pod := range in.pods {
-		if pod.Labels[control.LabelOrigin] == name && pod.Name != o.Active && workload.IsReady(&pod) {
-			o.Standbys = append(o.Standbys, pod.Name)
+// addOrigin believes the pods before the status, which stands still while the operator is away.
+func (o *overview) addOrigin(name string, status v1alpha1.OriginStatus, devices int64, pods []corev1.Pod) {
+	origin := originOverview{Name: name, Standbys: []string{}, Epoch: status.Epoch, Devices: devices}
+	for _, pod := range pods {
+		if pod.Name == status.ActivePod {
+			origin.Active = pod.Name
+		} else if pod.Labels[control.LabelOrigin] == name && workload.IsReady(&pod) {
+			origin.Standbys = append(origin.Standbys, pod.Name)
 		}
 	}
-	if n := len(status.Failovers); n > 0 {
-		o.LastFailover = &status.Failovers[n-1]
+	if status.ActivePod != "" && origin.Active == "" && len(origin.Standbys) == 0 {
+		o.Ready = false
+		o.Problems.note("Origin", name, v1alpha1.ReasonNoActivePod, "no pod is running, whatever the status says")
 	}
-	return o
+	if n := len(status.Failovers); n > 0 {
+		origin.LastFailover = &status.Failovers[n-1]
+	}
+	o.Origins = append(o.Origins, origin)
 }
 
 func (o *overview) table() (rows [][]any) {
@@ -105,7 +116,7 @@ func (o *overview) table() (rows [][]any) {
 		snapshot = "last snapshot " + ago(c.LastSnapshotTime.Time)
 	}
 	say("Stored:         %s; %s", humanize.IBytes(uint64(c.StoredBytes)), snapshot)
-	say("Devices:        %d registered; %d of %d Device resources are Online", c.Devices, o.Devices.Online, o.Devices.Desired)
+	say("Devices:        %d of %d are Online", o.Devices.Online, o.Devices.Desired)
 	say("Reads:          %s", hitRatios(c.Cache))
 	if line := o.lastFailover(); line != "" {
 		say("Last failover:  %s", line)

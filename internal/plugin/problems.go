@@ -52,16 +52,19 @@ func (ps *problems) add(kind string, object metav1.Object, conditions []metav1.C
 		return // Its Ready repeats the first of the others that is false.
 	}
 	for _, c := range conditions {
-		if c.Status == metav1.ConditionFalse && c.Reason != ready.Reason && (isReady || c.Type != v1alpha1.ConditionStandbyReady) {
+		follows := c.Type == v1alpha1.ConditionStandbyReady && !isReady ||
+			c.Reason == v1alpha1.ReasonPodsStarting && meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionStorageReady)
+		if c.Status == metav1.ConditionFalse && c.Reason != ready.Reason && !follows {
 			ps.note(kind, object.GetName(), c.Reason, c.Message)
 		}
 	}
 }
 
-// note joins objects that say the same. Devices, which may be many, need only have the same reason.
+// note joins objects that say the same, whichever pod said it. Devices, which may be many, need only have the same reason.
 func (ps *problems) note(kind, name, reason, message string) {
+	cause := func(message string) string { before, _, _ := strings.Cut(message, " (pod "); return before }
 	i := slices.IndexFunc(*ps, func(p problem) bool {
-		return p.Kind == kind && p.Reason == reason && (p.Message == message || kind == deviceKind)
+		return p.Kind == kind && p.Reason == reason && (cause(p.Message) == cause(message) || kind == deviceKind)
 	})
 	if i < 0 {
 		*ps = append(*ps, problem{Kind: kind, Names: []string{name}, Reason: reason, Message: message})

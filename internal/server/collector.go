@@ -52,7 +52,7 @@ func (c statusCollector) Collect(to chan<- prometheus.Metric) {
 	gauge("devices", "A terminal's devices; on the cloud, all.", float64(s.Devices))
 	gauge("stored_bytes", "The size of the ledger's entries.", float64(s.StoredBytes))
 	gauge("unread_entries", "Other origins' entries that have yet to arrive.", float64(s.AllUnread()))
-	gauge("lagging", "Whether entries are later than their link explains.", one[s.Late])
+	gauge("lagging", "Whether entries are late, and no delay or partition explains it.", one[s.Lagging()])
 	gauge("snapshot_failing", "Whether the last attempt at a snapshot failed.", one[s.SnapshotFailing])
 	if s.Broker != nil {
 		gauge("broker_up", "Whether the MQTT subscription works.", one[s.Broker.OK])

@@ -60,7 +60,7 @@ func (s *server) publicHandler() http.Handler {
 		switch path := r.URL.Path; {
 		case path == "/metrics":
 			metrics.ServeHTTP(w, r)
-		case page.Owns(path):
+		case page.Owns(r):
 			page.Serve(w, r)
 		case path != "/healthz" && m == nil:
 			httpapi.Refuse(w, fault.New(fault.Unavailable, "starting", "this pod is starting: %s", s.joining.Load().Message))

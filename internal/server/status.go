@@ -53,6 +53,11 @@ func (m *member) describe(status *control.Status) {
 		status.LastSnapshot = &snapshots.Last
 	}
 	status.Unread, status.Late = m.origin.Lag()
+	for terminal, link := range m.settings.get().links {
+		if link.Partitioned {
+			status.Partitioned = append(status.Partitioned, terminal)
+		}
+	}
 	t.Read(func(s *ledger.State) {
 		counts := s.Counts()
 		status.Transactions, status.Confirmed, status.Pending = counts.Total(), counts.Confirmed(), counts.Pending
@@ -62,7 +67,7 @@ func (m *member) describe(status *control.Status) {
 }
 
 // standbyTimeout keeps a frozen standby from making its active look absent.
-const standbyTimeout = 400 * time.Millisecond
+const standbyTimeout = 300 * time.Millisecond
 
 // roll returns the status of this pod, if it is the active, and then that of each standby that answers.
 func (m *member) roll(ctx context.Context, _ struct{}) ([]control.Status, error) {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +14,8 @@ const (
 	// originsTTL is short enough to watch a failover by, and still bounds what many watchers cost.
 	originsTTL = 500 * time.Millisecond
 	// rollTimeout is how long an origin has to name its pods. A handover or a crash is over sooner.
-	rollTimeout = time.Second
+	// It is well within the cache's patience, or a silent origin would make every answer an old one.
+	rollTimeout = 600 * time.Millisecond
 )
 
 // Origins is the answer of /api/origins.
@@ -34,7 +36,8 @@ type Origin struct {
 	Tips         int        `json:"tips"`
 	Devices      int        `json:"devices" doc:"a terminal's own; at the cloud, all"`
 	Unread       uint64     `json:"unread" doc:"other origins' entries that have yet to arrive"`
-	Lagging      bool       `json:"lagging" doc:"some of those are later than their link explains"`
+	Lagging      bool       `json:"lagging" doc:"some of those are late, and no delay or partition explains it"`
+	Partitioned  bool       `json:"partitioned" doc:"its link is cut, by its spec"`
 	Failovers    []Failover `json:"failovers" doc:"the last ten, oldest first"`
 }
 
@@ -84,7 +87,7 @@ func describeOrigin(name string, pods []control.Status) Origin {
 	}
 	active := pods[0]
 	o.Epoch, o.Transactions, o.Pending, o.Tips, o.Devices = active.Epoch, active.Transactions, active.Pending, active.Tips, active.Devices
-	o.Unread, o.Lagging = active.AllUnread(), active.Late
+	o.Unread, o.Lagging, o.Partitioned = active.AllUnread(), active.Lagging(), slices.Contains(active.Partitioned, name)
 	for _, f := range active.Failovers {
 		o.Failovers = append(o.Failovers, Failover{Epoch: f.Epoch, Time: seconds(f.Time.UnixMicro()), From: f.From, To: f.To, Reason: f.Reason})
 	}

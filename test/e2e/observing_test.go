@@ -24,17 +24,17 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 	guid := api.Register("fusion1", "posted")
 	addMeter(bed, "meter")
 	awaitConfirmed(t, api, post(api, "fusion1", guid))
-	active := bed.Terminal("fusion1").Status.ActivePod
 
 	t.Log("status shows a sound ledger, and needs no Secret.")
 	bed.Kubectl("create", "role", "looker", "--verb=list", "--resource=pods,ledgers,fusionterminals,devices,devicefleets")
 	bed.Kubectl("create", "rolebinding", "looker", "--role=looker", "--user=looker")
-	awaitStatus(bed, []string{"--as=looker"}, "is Ready", "2 registered; 1 of 1 Device", `% from memory`,
-		`fusion1 +\d+ +2 +\d+/\d+ +`+active+` +terminal-fusion1-\S+\n`, "Nothing is wrong")
+	awaitStatus(bed, []string{"--as=looker"}, "is Ready", "1 of 1 are Online", `% from memory`,
+		`fusion1 +\d+ +2 +\d+/\d+ +terminal-fusion1-\S+ +terminal-fusion1-\S+\n`, "Nothing is wrong")
 
 	t.Log("Metrics pass promtool, count what happened, and are the ones that the manual and the alerts name.")
 	_, err := api.Do(t.Context(), http.MethodGet, "/api/fusions/absent/ledger", nil)
 	harness.Check(t, err)
+	active := bed.Terminal("fusion1").Status.ActivePod
 	scrape, err := bed.Pod(active).Do(t.Context(), http.MethodGet, "/metrics", nil)
 	harness.Check(t, err)
 	_, err = cluster.Run(t.Context(), string(scrape.Body), "promtool", "check", "metrics")
@@ -62,8 +62,10 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 	before := bed.Kubectl("logs", active)
 	awaitConfirmed(t, api, post(api, "fusion1", guid))
 	// On a busy machine, all may not be well: Redis can time out, or a renewal come late.
-	if more := bed.Kubectl("logs", active)[len(before):]; more != "" && !regexp.MustCompile(`"WARN"|no longer active`).MatchString(more) {
-		t.Errorf("the log grew by %s", more)
+	for line := range strings.Lines(strings.TrimPrefix(bed.Kubectl("logs", active), before)) {
+		if !regexp.MustCompile(`"WARN"|works again|active"`).MatchString(line) {
+			t.Errorf("the log grew by %s", line)
+		}
 	}
 	for line := range strings.Lines(before) {
 		if !json.Valid([]byte(line)) {
