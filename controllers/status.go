@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fusionsim/fusionsim/internal/fault"
 )
 
 // maxMessage keeps a message within what an Event takes.
@@ -87,12 +89,12 @@ func (c *cluster) mayCount(obj client.Object) bool {
 }
 
 // result schedules the next look at an object. The operator's own stop is no
-// error to log. Nor is losing a race, which is tried again at once.
+// error to log. Nor is losing a race, to another writer or to a handover, which is tried again at once.
 func result(after time.Duration, err error) (ctrl.Result, error) {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return ctrl.Result{}, nil
-	case isLostRace(err):
+	case isLostRace(err), fault.Is(err, fault.Misdirected):
 		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
 	case err != nil:
 		return ctrl.Result{}, err
