@@ -14,6 +14,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/control"
+	"github.com/fusionsim/fusionsim/test/harness"
 )
 
 var (
@@ -64,11 +65,24 @@ var faults = []fault{
 	{"MySQL frozen", 1, true, lasting(freezeMySQL)},
 	{"MySQL read-only", 1, true, lasting(makeMySQLReadOnly)},
 	{"broker restarted", 2, true, lasting(stopBroker)},
-	{"API server killed", 1, true, lasting(killAPIServer)},
+	{"API server killed", 1, true, lasting(killControlPlane)},
 	{"API server frozen", 1, true, lasting(func(testing.TB) func() {
 		cluster.Sandbox.APIServer.Freeze()
 		return cluster.Sandbox.APIServer.Thaw
 	})},
+}
+
+// killControlPlane restarts Kubernetes' own controllers with the API server. After
+// several outages their watches would back off by a minute a try, and hold up a rollout.
+func killControlPlane(tb testing.TB) (restart func()) {
+	tb.Helper()
+	restartAPIServer := killAPIServer(tb)
+	return func() {
+		restartAPIServer()
+		for _, watcher := range cluster.Sandbox.Watchers {
+			harness.Check(tb, watcher.Restart(context.WithoutCancel(tb.Context())))
+		}
+	}
 }
 
 func replacing(harm func(o *origin, pod string)) func(*origin, time.Duration) {

@@ -32,8 +32,9 @@ const controllers = "deployment,replicaset,garbagecollector,namespace,serviceacc
 type ControlPlane struct {
 	Address    string // the API server's host:port
 	APIServer  *process.Daemon
-	Kubeconfig string       // an administrator's
-	REST       *rest.Config // likewise, without a rate limit
+	Watchers   []*process.Daemon // the scheduler and the controller manager
+	Kubeconfig string            // an administrator's
+	REST       *rest.Config      // likewise, without a rate limit
 	Client     kubernetes.Interface
 	TLS        *tls.Config // for a node's server, which only the API server may call
 
@@ -77,13 +78,15 @@ func (c *ControlPlane) start(ctx context.Context, host netip.Addr, services neti
 	}
 	client := []string{"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=500"}
 	// Pods wait in the API until the scheduler is there, so nobody needs to wait for it.
-	if _, err := c.run(ctx, "kube-scheduler", func(context.Context) error { return nil }, client...); err != nil {
+	scheduler, err := c.run(ctx, "kube-scheduler", func(context.Context) error { return nil }, client...)
+	if err != nil {
 		return err
 	}
-	_, err = c.run(ctx, "kube-controller-manager", func(ctx context.Context) error {
+	manager, err := c.run(ctx, "kube-controller-manager", func(ctx context.Context) error {
 		_, err := c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		return err
 	}, append(client, "--controllers="+controllers)...)
+	c.Watchers = []*process.Daemon{scheduler, manager}
 	return err
 }
 
