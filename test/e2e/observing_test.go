@@ -30,6 +30,13 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 	bed.Kubectl("create", "rolebinding", "looker", "--role=looker", "--user=looker")
 	awaitStatus(bed, []string{"--as=looker"}, "is Ready", "1 of 1 are Online", `% from memory`,
 		`fusion1 +\d+ +2 +\d+/\d+ +terminal-fusion1-\S+ +terminal-fusion1-\S+\n`, "Nothing is wrong")
+	harness.Eventually(t, "status to name the pod that is active now", func() error {
+		active, out := bed.Terminal("fusion1").Status.ActivePod, bed.Kubectl("fusionsim", "status", "--as=looker")
+		if !regexp.MustCompile(`fusion1 +\d+ +2 +\d+/\d+ +` + active + ` +terminal-fusion1-\S+\n`).MatchString(out) {
+			return fmt.Errorf("%s is not the active in:\n%s", active, out)
+		}
+		return nil
+	})
 
 	t.Log("Metrics pass promtool, count what happened, and are the ones that the manual and the alerts name.")
 	_, err := api.Do(t.Context(), http.MethodGet, "/api/fusions/absent/ledger", nil)

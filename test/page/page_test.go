@@ -32,7 +32,13 @@ func TestThePage(t *testing.T) {
 
 	t.Log("It shows each origin's pods, the DAG and the rates.")
 	page.await(".origin h3", `^cloudepoch \d+\nfusion1epoch \d+\nfusion2epoch \d+\n$`)
-	page.await(`[data-origin=fusion1] li`, `^activeterminal-fusion1-\S+\nstandbyterminal-fusion1-\S+\n$`)
+	harness.Eventually(t, "the page to name the pod that is active now", func() error {
+		active, pods := bed.Terminal("fusion1").Status.ActivePod, page.text(`[data-origin=fusion1] li`)
+		if !regexp.MustCompile(`^active` + active + `\nstandbyterminal-fusion1-\S+\n$`).MatchString(pods) {
+			return fmt.Errorf("%s is not the active in %q", active, pods)
+		}
+		return nil
+	})
 	page.await("#nodes .confirmed", "business, confirmed")
 	page.await("#nodes .pending", "business, pending")
 	page.await("#readings-chart .u-series:last-child", `^readings[0-9.]*[1-9]`)
