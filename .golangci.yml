@@ -131,6 +131,7 @@ linters:
             - github.com/fusionsim/fusionsim/internal/pod/gate
             - github.com/fusionsim/fusionsim/internal/pod/query
             - github.com/fusionsim/fusionsim/internal/pod/uplink
+            - github.com/fusionsim/fusionsim/internal/edge/wire
           deny: [{pkg: github.com/fusionsim/fusionsim/internal, desc: "an edge writes through the gate, and reads through query"}]
         server:
           list-mode: lax

@@ -16,10 +16,10 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/cache/golangci-lint
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-.PHONY: tools servers linters checkers aedes python
-tools: servers linters checkers aedes python $(TOOLS)/controller-gen ## Fetch every pinned program into .tools.
+.PHONY: tools servers linters checkers aedes pollers python
+tools: servers linters checkers aedes pollers python $(TOOLS)/controller-gen ## Fetch every pinned program into .tools.
 
-servers linters checkers aedes python:
+servers linters checkers aedes pollers python:
 	@hack/tools.sh $@
 
 $(TOOLS)/controller-gen: hack/tools/controller-gen/go.mod
@@ -39,7 +39,7 @@ generate: $(TOOLS)/controller-gen ## Regenerate deep copies, CRDs, RBAC, the cha
 	$< rbac:roleName=fusionsim-operator paths=./controllers/... output:rbac:dir=config/rbac
 	hack/sync-chart.sh
 	go run ./hack/values config/crd/bases/*.yaml >charts/fusionsim-topology/values.schema.json
-	go run ./hack/reference config/crd/bases/fusionsim.dev_{ledgers,fusionterminals,devices,devicefleets,uplinks,scenarios}.yaml >docs/reference/fields.md
+	go run ./hack/reference config/crd/bases/fusionsim.dev_{ledgers,fusionterminals,devices,devicefleets,districts,uplinks,scenarios}.yaml >docs/reference/fields.md
 
 .PHONY: lint
 lint: servers linters python ## Check the Go code, the page, the example, the scripts and the charts.
@@ -88,7 +88,7 @@ test-race: linux servers aedes race-build ## Run the pod's packages under the ra
 	@echo "Running the pod's packages under the race detector"
 	@CGO_ENABLED=1 $(GO_TEST) -race $(TESTFLAGS) $(RACED)
 
-test-e2e: linux servers checkers python build ## Run the end-to-end and fault tests in the sandbox.
+test-e2e: linux servers checkers pollers python build ## Run the end-to-end and fault tests in the sandbox.
 	@echo "Running the end-to-end and fault tests in the sandbox (several minutes)"
 	@$(GO_TEST) -count 1 -p 2 -timeout 30m $(TESTFLAGS) $(SUITES)
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -59,6 +60,7 @@ func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 			return []string{like(&v1alpha1.Device{}, obj).Spec.TerminalName}
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byConfigMap, configMapOf),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byOwnerName, ownerName),
 		mgr.Add(r.claimsWatcher),
 		mgr.Add(r.recordings),
 		ctrl.NewControllerManagedBy(mgr).
@@ -68,6 +70,7 @@ func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 			WatchesRawSource(source.Channel(r.changed, handler.TypedEnqueueRequestsFromMapFunc(
 				func(_ context.Context, req ctrl.Request) []ctrl.Request { return []ctrl.Request{req} }))).
 			Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(r.devicesOn), builder.WithPredicates(switchedOffOrOn)).
+			Watches(&v1alpha1.District{}, handler.EnqueueRequestsFromMapFunc(transformerOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			WithOptions(controller.Options{RateLimiter: backoff(maxRetry), MaxConcurrentReconciles: deviceWorkers}).
 			Complete(r),
 	)
@@ -105,8 +108,11 @@ func (r *deviceReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		if err := r.saveStatus(ctx, old, device); err != nil {
 			return result(0, err)
 		}
-		if !workload.InFleet(device) || isOwnTrouble(device) {
+		if !workload.IsMember(device) || isOwnTrouble(device) {
 			r.announce(device, old.Status.Conditions, device.Status.Conditions)
+		}
+		if replayEnded(device) && !replayEnded(old) && !workload.IsMember(device) {
+			r.events.Eventf(device, nil, corev1.EventTypeNormal, v1alpha1.ReasonReplayEnded, "Replay", "all %d rows have been played", device.Status.Replay.Rows)
 		}
 	}
 	if !settled {
@@ -118,7 +124,7 @@ func (r *deviceReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 
 // holdFirstStatus says for how much longer a status is not worth writing. It gives a fleet's Device one write instead of three.
 func (r *deviceReconciler) holdFirstStatus(old, device *v1alpha1.Device) time.Duration {
-	if old.Status.ObservedGeneration > 0 || !workload.InFleet(device) || !isOnItsWay(device) {
+	if old.Status.ObservedGeneration > 0 || !workload.IsMember(device) || !isOnItsWay(device) {
 		return 0
 	}
 	seen, _ := r.firstSeen.Get(device.UID)
@@ -152,7 +158,10 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 		return false, err
 	}
 
-	device.Status.Replay = file.status.DeepCopy()
+	ended := replayEnded(device)
+	if device.Status.Replay = file.status.DeepCopy(); file.status != nil {
+		device.Status.Replay.Ended = ended // until the terminal says more
+	}
 
 	terminal := client.ObjectKey{Namespace: device.Namespace, Name: device.Spec.TerminalName}
 	var at v1alpha1.FusionTerminal
@@ -168,8 +177,12 @@ func (r *deviceReconciler) reconcile(ctx context.Context, device *v1alpha1.Devic
 		return true, nil
 	}
 
+	claim := workload.Claim(device, file.digest)
+	if found, err := r.addPlan(ctx, device, &claim); err != nil || !found {
+		return true, err
+	}
 	state, claimed := cached.lookup(device.Name)
-	if claim := workload.Claim(device, file.digest); !claimed || state.Revision != claim.Revision {
+	if !claimed || state.Revision != claim.Revision {
 		if state, err = r.claim(ctx, cached.target(), claim, file); err != nil {
 			ctrl.LoggerFrom(ctx).V(1).Info("The claim failed, and will be made again", "terminal", terminal.Name, "error", err)
 			if setClaimError(device, err); awaitsUpgrade(err) && file.digest != "" {

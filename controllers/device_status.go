@@ -15,6 +15,10 @@ import (
 func setClaimed(device *v1alpha1.Device, state contract.ClaimState) {
 	status := &device.Status
 	status.GUID, status.RegistrationTx, status.Resources, status.FirmwareVersion = state.GUID, state.RegistrationTx, state.Resources, state.Firmware
+	if status.Replay != nil {
+		status.Replay.Ended = state.ReplayEnded
+	}
+	setAddressable(device, state.Conflict)
 
 	registered := yes(v1alpha1.ReasonConfirmed, "the registration is confirmed")
 	if !state.Confirmed {
@@ -33,6 +37,8 @@ func setClaimed(device *v1alpha1.Device, state contract.ClaimState) {
 		}
 	case device.Spec.Suspend:
 		status.Phase, online = v1alpha1.DeviceOffline, no(v1alpha1.ReasonSuspended, "the device is suspended")
+	case state.Unreachable:
+		status.Phase, online = v1alpha1.DeviceOffline, no(v1alpha1.ReasonDistrictIncident, "an outage or a silence keeps the meter offline")
 	case neverHeard:
 		status.Phase, online = v1alpha1.DeviceRegistered, no(v1alpha1.ReasonAwaitingHeartbeat, "no heartbeat has come yet")
 	case last.Reason == v1alpha1.ReasonSuspended:
@@ -47,7 +53,23 @@ func setClaimed(device *v1alpha1.Device, state contract.ClaimState) {
 	}
 	// A real device speaks when its owner connects it, which no rollout should wait for.
 	awaitsOwner := device.Spec.External != nil && online.reason == v1alpha1.ReasonAwaitingHeartbeat
-	setDeviceConditions(device, ready.idleIf(!ready.ok() && (device.Spec.Suspend || awaitsOwner)), registered, online)
+	setDeviceConditions(device, ready.idleIf(!ready.ok() && (device.Spec.Suspend || awaitsOwner || state.Unreachable)), registered, online)
+}
+
+func setAddressable(device *v1alpha1.Device, conflict string) {
+	addressable := yes(v1alpha1.ReasonAddressesUnique, "no other device of %s has its addresses", device.Spec.TerminalName)
+	if conflict != "" {
+		addressable = no(v1alpha1.ReasonAddressConflict, "%s, so neither answers there", conflict)
+	}
+	if device.Spec.Wire == nil {
+		meta.RemoveStatusCondition(&device.Status.Conditions, v1alpha1.ConditionAddressable)
+	} else {
+		setCondition(&device.Status.Conditions, device.Generation, v1alpha1.ConditionAddressable, addressable)
+	}
+}
+
+func replayEnded(device *v1alpha1.Device) bool {
+	return device.Status.Replay != nil && device.Status.Replay.Ended
 }
 
 // setUnavailable records that the terminal doesn't answer. A short silence, such

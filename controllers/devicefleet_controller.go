@@ -2,15 +2,10 @@ package controllers
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
-	kubewait "k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,41 +18,16 @@ import (
 	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
-const (
-	// byFleet indexes Devices by the fleet that their name belongs to, whoever made them.
-	byFleet = "metadata.name.fleet"
-
-	// A pass reads all of a fleet's Devices, so their changes are gathered for this long.
-	fleetDelay = 500 * time.Millisecond
-	// fleetBatch bounds the writes of one pass, so that a new spec is seen soon and the status keeps up.
-	fleetBatch = 500
-	// fleetWriters is how many of them are in flight.
-	fleetWriters = 8
-)
-
 // fleetReconciler makes, updates and deletes a fleet's Devices. The Device controller does the rest.
 type fleetReconciler struct{ *cluster }
 
-func (r *fleetReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
-	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-	later := func(device client.Object, q queue) {
-		for _, fleet := range fleetOf(device) {
-			q.AddAfter(request(device.GetNamespace(), fleet), fleetDelay)
-		}
-	}
-	return errors.Join(
-		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Device{}, byFleet, fleetOf),
-		ctrl.NewControllerManagedBy(mgr).
-			For(&v1alpha1.DeviceFleet{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-			Watches(&v1alpha1.Device{}, handler.Funcs{
-				CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { later(e.Object, q) },
-				UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { later(e.ObjectNew, q) },
-				DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { later(e.Object, q) },
-			}).
-			Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(r.fleetsOn), builder.WithPredicates(acceptingChanged)).
-			WithOptions(controller.Options{RateLimiter: backoff(maxRetry)}).
-			Complete(r),
-	)
+func (r *fleetReconciler) setup(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.DeviceFleet{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.Device{}, ownerLater).
+		Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(r.fleetsOn), builder.WithPredicates(acceptingChanged)).
+		WithOptions(controller.Options{RateLimiter: backoff(maxRetry)}).
+		Complete(r)
 }
 
 // acceptingChanged passes the one change of a terminal that its fleets' Devices don't show.
@@ -79,13 +49,6 @@ func (r *fleetReconciler) fleetsOn(ctx context.Context, terminal client.Object) 
 	return requests
 }
 
-func fleetOf(device client.Object) []string {
-	if fleet, _ := workload.FleetName(device.GetName()); fleet != "" {
-		return []string{fleet}
-	}
-	return nil
-}
-
 func (r *fleetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	fleet := new(v1alpha1.DeviceFleet)
 	if err := r.Get(ctx, req.NamespacedName, fleet); err != nil || fleet.DeletionTimestamp != nil {
@@ -94,16 +57,16 @@ func (r *fleetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	if err := r.releaseScale(ctx, fleet); err != nil {
 		return result(0, err)
 	}
-	var devices v1alpha1.DeviceList
-	if err := r.List(ctx, &devices, client.InNamespace(fleet.Namespace), client.MatchingFields{byFleet: fleet.Name}, client.UnsafeDisableDeepCopy); err != nil {
-		return result(0, err)
-	}
-	plan := workload.PlanFleet(fleet, devices.Items, fleetBatch)
-	ready, err := r.readiness(ctx, fleet, plan)
+	devices, err := r.devicesNamedFor(ctx, fleet)
 	if err != nil {
 		return result(0, err)
 	}
-	accepting, err := r.accepting(ctx, fleet)
+	plan := workload.PlanFleet(fleet, devices, memberBatch)
+	ready, err := r.membersReady(ctx, fleet, v1alpha1.DeviceFleetKind, fleet.Spec.TerminalNames, *fleet.Spec.Replicas, plan)
+	if err != nil {
+		return result(0, err)
+	}
+	accepting, err := r.terminalsAccepting(ctx, fleet.Namespace, fleet.Spec.TerminalNames)
 	if err != nil {
 		return result(0, err)
 	}
@@ -126,50 +89,30 @@ func (r *fleetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	return result(counterInterval, err)
 }
 
-// carryOut stops at the first failure, since the rest would most likely fail too. It returns once
-// the cache shows what was written: the next plan would otherwise repeat it, and misplace new Devices.
-func (r *fleetReconciler) carryOut(ctx context.Context, plan workload.FleetPlan) error {
-	devices := slices.Concat(plan.Delete, plan.Update, plan.Create)
-	written := make([]bool, len(devices))
-	writers, failed := errgroup.WithContext(ctx)
-	writers.SetLimit(fleetWriters)
-	for i, device := range devices {
-		writers.Go(func() (err error) {
-			switch {
-			case failed.Err() != nil:
-				return nil
-			case i < len(plan.Delete):
-				err = r.Delete(ctx, device, client.Preconditions{UID: &device.UID})
-			case i < len(plan.Delete)+len(plan.Update):
-				err = r.Update(ctx, clone(device))
-			default:
-				err = r.Create(ctx, clone(device))
-			}
-			written[i] = err == nil
-			return writeFailure(device, err)
-		})
+// setStatus records a transition at once, and new counts only now and then. It reports whether the status has them.
+func (r *fleetReconciler) setStatus(fleet *v1alpha1.DeviceFleet, plan workload.DevicePlan, ready conditionState) (upToDate bool) {
+	var replicas, online int32
+	versions := map[string]int32{}
+	for _, device := range plan.Members {
+		replicas++
+		if device.Status.Phase == v1alpha1.DeviceOnline {
+			online++
+		}
+		if version := device.Status.FirmwareVersion; version != "" {
+			versions[version]++
+		}
 	}
-	err := writers.Wait()
-
-	ctx, cancel := context.WithTimeout(ctx, maxRetry)
-	defer cancel()
-	for i, device := range devices {
-		// A write that never shows, as when its Device was deleted at once, costs only this wait.
-		_ = kubewait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-			var cached v1alpha1.Device
-			err := r.Get(ctx, client.ObjectKeyFromObject(device), &cached, client.UnsafeDisableDeepCopy)
-			return !written[i] || cached.ResourceVersion != device.ResourceVersion, client.IgnoreNotFound(err)
-		})
+	status := &fleet.Status
+	if last := stateOf(status.Conditions, v1alpha1.ConditionReady); last.reason == ready.reason && last.idle == ready.idle && status.ObservedGeneration == fleet.Generation {
+		if status.Replicas == replicas && status.Online == online && maps.Equal(status.Versions, versions) && last.message == ready.message {
+			return true
+		}
+		if !r.mayCount(fleet) {
+			return false
+		}
 	}
-	return err
-}
-
-func writeFailure(device *v1alpha1.Device, err error) error {
-	switch {
-	case err == nil, isLostRace(err):
-		return nil // the winner's change brings another pass
-	case isRefusal(err):
-		return blocked(v1alpha1.ReasonApplyFailed, "%v", err)
-	}
-	return fmt.Errorf("writing Device %s: %w", device.Name, err)
+	status.ObservedGeneration, status.Replicas, status.Online, status.Versions = fleet.Generation, replicas, online, versions
+	status.Selector = workload.LabelFleet + "=" + fleet.Name
+	setCondition(&status.Conditions, fleet.Generation, v1alpha1.ConditionReady, ready)
+	return true
 }

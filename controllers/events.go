@@ -17,6 +17,7 @@ var routine = []string{
 	v1alpha1.ReasonPodsStarting, v1alpha1.ReasonNoStandby, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonTerminalsNotReady,
 	v1alpha1.ReasonAwaitingTerminal, v1alpha1.ReasonAwaitingConfirmation, v1alpha1.ReasonAwaitingHeartbeat, v1alpha1.ReasonAwaitingUpgrade,
 	v1alpha1.ReasonSuspended, v1alpha1.ReasonProgressing, v1alpha1.ReasonOriginAway, v1alpha1.ReasonPodsBehind,
+	v1alpha1.ReasonDistrictIncident, v1alpha1.ReasonClockRunning, v1alpha1.ReasonClockPaused,
 }
 
 func isAlarming(c *metav1.Condition) bool {

@@ -31,10 +31,10 @@ import (
 	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers;fusionterminals;devices;devicefleets;uplinks,verbs=get;list;watch
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers;fusionterminals;devices;devicefleets;districts;uplinks,verbs=get;list;watch
 // +kubebuilder:rbac:groups=fusionsim.dev,resources=devices,verbs=create;update;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
-// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status;devicefleets/status;uplinks/status,verbs=update
+// +kubebuilder:rbac:groups=fusionsim.dev,resources=ledgers/status;fusionterminals/status;devices/status;devicefleets/status;districts/status;uplinks/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets;services;serviceaccounts,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete
@@ -92,7 +92,8 @@ func NewManager(ctx context.Context, cluster *rest.Config, cfg Config) (ctrl.Man
 		newLedgerReconciler(origins).setup(mgr),
 		(&terminalReconciler{origins}).setup(mgr),
 		newDeviceReconciler(kube, pods).setup(ctx, mgr),
-		(&fleetReconciler{kube}).setup(ctx, mgr),
+		(&fleetReconciler{kube}).setup(mgr),
+		(&districtReconciler{origins}).setup(mgr),
 		(&uplinkReconciler{origins}).setup(mgr),
 		newScenarioReconciler(kube, cfg.Image).setup(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),

@@ -154,3 +154,13 @@ func (r *origins) setRole(ctx context.Context, pod *corev1.Pod, active string) e
 	}
 	return nil
 }
+
+// askHolder returns the status of the pod that holds an origin's Lease, if that is the active.
+func (r *origins) askHolder(ctx context.Context, ledger *v1alpha1.Ledger, origin string, as caller) *contract.Status {
+	holder, _ := r.leaseHolder(ctx, client.ObjectKey{Namespace: ledger.Namespace, Name: contract.OriginObject(ledger.Name, origin)})
+	pod := new(corev1.Pod)
+	if holder.Pod == "" || r.Get(ctx, client.ObjectKey{Namespace: ledger.Namespace, Name: holder.Pod}, pod) != nil {
+		return nil
+	}
+	return contract.ActiveStatus(holder, r.ask(ctx, pod, as))
+}

@@ -140,16 +140,6 @@ func (r *uplinkReconciler) askSenders(ctx context.Context, ledger *v1alpha1.Ledg
 	return actives, errors.Join(err, ctx.Err())
 }
 
-// askHolder returns the status of the pod that holds an origin's Lease, if that is the active.
-func (r *uplinkReconciler) askHolder(ctx context.Context, ledger *v1alpha1.Ledger, origin string, as caller) *contract.Status {
-	holder, _ := r.leaseHolder(ctx, client.ObjectKey{Namespace: ledger.Namespace, Name: contract.OriginObject(ledger.Name, origin)})
-	pod := new(corev1.Pod)
-	if holder.Pod == "" || r.Get(ctx, client.ObjectKey{Namespace: ledger.Namespace, Name: holder.Pod}, pod) != nil {
-		return nil
-	}
-	return contract.ActiveStatus(holder, r.ask(ctx, pod, as))
-}
-
 // sumUplink sums up what the actives say of an Uplink. A receiver's failure counts before an origin that can't tell.
 func sumUplink(u *contract.Uplink, actives map[string]*contract.Status, last v1alpha1.UplinkCounters) (conditionState, v1alpha1.UplinkCounters) {
 	var failing, silent []conditionState

@@ -5,6 +5,7 @@
 #   tools.sh linters    golangci-lint, ShellCheck and Biome
 #   tools.sh checkers   Prometheus, promtool and Chromium, for the tests
 #   tools.sh aedes      aedes, a broker that speaks only MQTT 3.1.1, for the tests
+#   tools.sh pollers    mbpoll and pymodbus, two Modbus clients, for the tests
 #   tools.sh python     Python, Ruff and mypy, for the example
 #   tools.sh compiler   GCC, for the race detector on a machine that has none
 #
@@ -64,16 +65,21 @@ conda_compiler() {
   link compiler/bin/gcc
 }
 
-# from_debian SET PACKAGE... unpacks packages, and the libraries that this machine lacks for
-# them. Nothing is installed, so no service starts and no database of the user's is replaced.
-from_debian() {
+# know_packages SET PACKAGE... makes sure that apt has lists that name them.
+know_packages() {
   command -v apt-get >/dev/null ||
     fail "There is no apt-get to fetch $1 with. docs/guides/sandbox.md says what else will do."
-  echo "Unpacking $1 from Debian's packages"
   if ! apt-cache show "${@:2}" >/dev/null 2>&1; then
     echo "Updating apt's package lists, which needs root"
     as_root apt-get update -qq
   fi
+}
+
+# from_debian SET PACKAGE... unpacks packages, and the libraries that this machine lacks for
+# them. Nothing is installed, so no service starts and no database of the user's is replaced.
+from_debian() {
+  know_packages "$@"
+  echo "Unpacking $1 from Debian's packages"
   local root=$tools/$1 libraries
   libraries=$(apt-get install --simulate --no-install-recommends "${@:2}" | awk '/^Inst lib/ { print $2 }')
   rm -rf "$root" && mkdir -p "$root/debs"
@@ -160,6 +166,16 @@ debian_checkers() {
   fi
 }
 
+# Debian's pymodbus is for Debian's Python, so that is unpacked too.
+debian_pollers() {
+  local python
+  know_packages pollers mbpoll python3
+  python=$(apt-cache depends python3 | awk '/Depends: python3\./ { print $2 }')
+  from_debian pollers mbpoll python3-{pymodbus,serial,serial-asyncio} {,lib}"$python-minimal" "lib$python-stdlib"
+  wrap pollers mbpoll usr/bin/mbpoll
+  wrap pollers python3-pymodbus "usr/bin/$python"
+}
+
 debian_python() {
   if ! python3 -c 'import ensurepip' 2>/dev/null; then
     echo "Installing Debian's Python, which needs root"
@@ -179,7 +195,7 @@ debian_compiler() {
 }
 
 set=${1:-}
-[[ $set =~ ^(servers|linters|checkers|aedes|python|compiler)$ ]] || fail "Usage: $0 servers|linters|checkers|aedes|python|compiler"
+[[ $set =~ ^(servers|linters|checkers|aedes|pollers|python|compiler)$ ]] || fail "Usage: $0 servers|linters|checkers|aedes|pollers|python|compiler"
 mkdir -p "$tools/bin"
 
 # A checkout keeps the source that it began with, so a conda client that comes or goes changes nothing.
@@ -188,7 +204,7 @@ from=${TOOLS_FROM:-$(cat "$tools/source" 2>/dev/null || if [[ $conda ]]; then ec
 
 # The function holds the pins, so a set is fetched again when its function changes.
 fetch=${from}_$set
-[[ $set != checkers ]] || fetch=debian_checkers # conda-forge has none of them
+[[ $set != checkers && $set != pollers ]] || fetch=debian_$set # conda-forge has none of them
 recipe=$(declare -f "$fetch" | cat - hack/tools/kubernetes/go.mod | cksum)
 if [[ $(cat "$tools/$set/.recipe" 2>/dev/null) != "$recipe" ]]; then
   "$fetch"

@@ -15,7 +15,7 @@ const (
 	ConditionCacheReady = "CacheReady"
 	// ConditionConverged, on a Ledger, means that every origin keeps up with the others' logs. Ready doesn't depend on it.
 	ConditionConverged = "Converged"
-	// ConditionAcceptingReadings, on a Ledger, terminal or fleet, means that no pod has turned a reading away
+	// ConditionAcceptingReadings, on a Ledger, terminal, fleet or District, means that no pod has turned a reading away
 	// in the last ten seconds. Ready doesn't depend on it.
 	ConditionAcceptingReadings = "AcceptingReadings"
 	// ConditionGainingWeight, on a Ledger, means that transactions gain weight under its own consensus settings.
@@ -34,7 +34,11 @@ const (
 	ConditionRegistered = "Registered"
 	// ConditionOnline, on a Device, is its terminal's verdict on its heartbeats.
 	ConditionOnline = "Online"
-	// ConditionFinished, on a Scenario, means that its result is final.
+	// ConditionAddressable, on a Device with wire or a District, means that no other device of the terminal has the same addresses. Ready doesn't depend on it.
+	ConditionAddressable = "Addressable"
+	// ConditionIncidentsOnTime, on a District, means that none of the listed incidents was added after its time. Ready doesn't depend on it.
+	ConditionIncidentsOnTime = "IncidentsOnTime"
+	// ConditionFinished, on a Scenario, means that its result is final. On a District it is status.finished.
 	ConditionFinished = "Finished"
 	// ConditionStalled, on a Scenario, means that it has finished and not passed. Tools that follow kstatus then stop waiting.
 	ConditionStalled = "Stalled"
@@ -94,6 +98,12 @@ const (
 	ReasonHeartbeating         = "Heartbeating"
 	ReasonHeartbeatLapsed      = "HeartbeatLapsed"
 	ReasonSuspended            = "Suspended"
+	ReasonDistrictIncident     = "DistrictIncident"
+	ReasonAddressesUnique      = "AddressesUnique"
+	ReasonAddressConflict      = "AddressConflict"
+
+	// ReasonReplayEnded is the reason of the Event for a Device that has played its last row.
+	ReasonReplayEnded = "ReplayEnded"
 )
 
 // Reasons on DeviceFleets. A fleet also repeats those of its Devices and their terminals.
@@ -101,6 +111,15 @@ const (
 	ReasonDevicesOnline = "DevicesOnline"
 	ReasonProgressing   = "Progressing"
 	ReasonNameTaken     = "NameTaken"
+)
+
+// Reasons on Districts. A District also has those of fleets.
+const (
+	ReasonClockRunning = "ClockRunning"
+	ReasonClockPaused  = "ClockPaused"
+	ReasonClockEnded   = "ClockEnded"
+	ReasonOnTime       = "OnTime"
+	ReasonAddedLate    = "AddedLate"
 )
 
 // Reasons on Uplinks. An Uplink also has some of those above, and those that its pods give.

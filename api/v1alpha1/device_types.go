@@ -54,7 +54,27 @@ type DeviceSpec struct {
 	// +optional
 	Identity string `json:"identity,omitempty"`
 
+	// Wire gives the device addresses at which its terminal serves its latest reading to pollers.
+	// +optional
+	Wire *WireSpec `json:"wire,omitempty"`
+
 	DeviceSettings `json:",inline"`
+}
+
+// WireSpec is a device's addresses. Each must be its alone on its terminal.
+// +kubebuilder:validation:MinProperties=1
+type WireSpec struct {
+	// ModbusUnit is its unit in Modbus TCP.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=247
+	// +optional
+	ModbusUnit int32 `json:"modbusUnit,omitempty"`
+
+	// Address is its address in DL/T 645: twelve digits, in quotes.
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9]{12}$') && self != '999999999999'",message="must be twelve digits, and not the broadcast address, which is all nines"
+	// +optional
+	Address string `json:"address,omitempty"`
 }
 
 // DeviceSettings is the part of a Device's spec that the devices of a fleet have in common.
@@ -200,7 +220,7 @@ type DeviceStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Registered and Online.
+	// Conditions are Ready, Registered, Online and, with wire, Addressable.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -21,6 +21,7 @@ const (
 	FusionTerminalKind = "FusionTerminal"
 	DeviceKind         = "Device"
 	DeviceFleetKind    = "DeviceFleet"
+	DistrictKind       = "District"
 	UplinkKind         = "Uplink"
 	ScenarioKind       = "Scenario"
 )
@@ -32,6 +33,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&FusionTerminal{}, &FusionTerminalList{},
 		&Device{}, &DeviceList{},
 		&DeviceFleet{}, &DeviceFleetList{},
+		&District{}, &DistrictList{},
 		&Uplink{}, &UplinkList{},
 		&Scenario{}, &ScenarioList{},
 	)

@@ -31,6 +31,7 @@ type FusionTerminal struct {
 }
 
 // FusionTerminalSpec is the settings of a terminal.
+// +kubebuilder:validation:XValidation:rule="!has(self.modbus) || !has(self.dlt645) || self.modbus.port != self.dlt645.port",message="modbus and dlt645 can't have the same port"
 type FusionTerminalSpec struct {
 	// LedgerName is the Ledger to join, in the same namespace. It can't change.
 	// +kubebuilder:validation:MaxLength=48
@@ -49,6 +50,44 @@ type FusionTerminalSpec struct {
 	// MQTT makes the active pod take readings from a broker. A change rolls the pods.
 	// +optional
 	MQTT *MQTTSpec `json:"mqtt,omitempty"`
+
+	// Modbus serves the Devices that have a wire.modbusUnit, over Modbus TCP and without a token. It may be empty. Turning it on or off rolls the pods.
+	// +optional
+	Modbus *ModbusSpec `json:"modbus,omitempty"`
+
+	// DLT645 serves the Devices that have a wire.address, in DL/T 645-2007 over TCP and without a token. It may be empty. Turning it on or off rolls the pods.
+	// +optional
+	DLT645 *DLT645Spec `json:"dlt645,omitempty"`
+}
+
+// ModbusSpec opens a port for Modbus TCP.
+type ModbusSpec struct {
+	// Port is on the terminal's Service.
+	// +kubebuilder:default=1502
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +kubebuilder:validation:XValidation:rule="self != 8080",message="can't be 8080, which is the HTTP API's"
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// AllowWrites lets anyone who reaches the port switch relays. A change rolls the pods.
+	// +optional
+	AllowWrites bool `json:"allowWrites,omitempty"`
+}
+
+// DLT645Spec opens a port for DL/T 645-2007.
+type DLT645Spec struct {
+	// Port is on the terminal's Service.
+	// +kubebuilder:default=6450
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +kubebuilder:validation:XValidation:rule="self != 8080",message="can't be 8080, which is the HTTP API's"
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// PasswordSecretRef holds the password of relay commands: six digits, or eight with the level first. Without it, they are all refused. A change rolls the pods.
+	// +optional
+	PasswordSecretRef *SecretKeyRef `json:"passwordSecretRef,omitempty"`
 }
 
 // LinkSpec is a terminal's way to the other origins. Between two terminals, both links count.

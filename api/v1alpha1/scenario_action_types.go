@@ -6,7 +6,7 @@ import (
 )
 
 // ScenarioAction is one fault or change.
-// +kubebuilder:validation:XValidation:rule="[has(self.crash), has(self.freeze), has(self.switchover), has(self.partition), has(self.delay), has(self.outage), has(self.scale), has(self.cacheMode), has(self.releases), has(self.command), has(self.random)].exists_one(is, is)",message="must have exactly one of crash, freeze, switchover, partition, delay, outage, scale, cacheMode, releases, command and random"
+// +kubebuilder:validation:XValidation:rule="[has(self.crash), has(self.freeze), has(self.switchover), has(self.partition), has(self.delay), has(self.outage), has(self.scale), has(self.cacheMode), has(self.releases), has(self.command), has(self.incident), has(self.random)].exists_one(is, is)",message="must have exactly one of crash, freeze, switchover, partition, delay, outage, scale, cacheMode, releases, command, incident and random"
 type ScenarioAction struct {
 	ScenarioSpan `json:",inline"`
 
@@ -51,6 +51,10 @@ type ScenarioAction struct {
 	// Command sends a command to some devices, and waits for their results. It is not undone.
 	// +optional
 	Command *CommandAction `json:"command,omitempty"`
+
+	// Incident adds an incident to a District. It is not undone: its own for, in simulated time, ends it.
+	// +optional
+	Incident *IncidentAction `json:"incident,omitempty"`
 
 	// Random is some faults that the seed chooses, one after another.
 	// +optional
@@ -154,6 +158,16 @@ type CommandAction struct {
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,3}$`
 	// +optional
 	Timeout metav1.Duration `json:"timeout,omitzero"`
+}
+
+// IncidentAction is an incident, and the district that has it.
+type IncidentAction struct {
+	// District is a District on one of the Ledger's terminals.
+	// +kubebuilder:validation:MaxLength=48
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	District string `json:"district"`
+
+	Incident `json:",inline"`
 }
 
 // RandomAction is a mix of faults. They share its time equally, and each needs a second of it.

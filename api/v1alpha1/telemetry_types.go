@@ -39,8 +39,9 @@ type Spread float64
 
 // Generator makes one metric.
 // +kubebuilder:validation:XValidation:rule="[has(self.sine), has(self.walk), has(self.counter), has(self.constant)].exists_one(set, set)",message="must have exactly one of sine, walk, counter and constant"
+// +kubebuilder:validation:XValidation:rule="!has(self.min) || !has(self.max) || self.min <= self.max",message="can't be less than min",fieldPath=".max"
 type Generator struct {
-	// Sine is a wave that starts at its mean.
+	// Sine is a wave.
 	// +optional
 	Sine *Sine `json:"sine,omitempty"`
 
@@ -59,6 +60,14 @@ type Generator struct {
 	// Noise is the standard deviation of a normal error that is added to each value.
 	// +optional
 	Noise Spread `json:"noise,omitempty"`
+
+	// Min is the least value: one below it, noise included, becomes Min.
+	// +optional
+	Min *Number `json:"min,omitempty"`
+
+	// Max is the greatest value: one above it, noise included, becomes Max.
+	// +optional
+	Max *Number `json:"max,omitempty"`
 }
 
 // Sine is a wave. Its time is the count of readings times their interval.
@@ -75,6 +84,12 @@ type Sine struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self) >= duration('10ms') && duration(self) <= duration('87600h')",message="must be a duration from 10ms to 87600h, such as 10m"
 	Period metav1.Duration `json:"period"`
+
+	// Phase is where the wave starts, in degrees. At 0 it rises from its mean, and at 90 it is at its top.
+	// +kubebuilder:validation:Minimum=-360
+	// +kubebuilder:validation:Maximum=360
+	// +optional
+	Phase float64 `json:"phase,omitempty"`
 }
 
 // Walk is a random walk, which its bounds reflect.
@@ -189,6 +204,10 @@ type ReplayTime struct {
 type ReplayStatus struct {
 	// Rows is the number of readings in the file.
 	Rows int32 `json:"rows"`
+
+	// Ended means that the last row has been played, and that loop is false.
+	// +optional
+	Ended bool `json:"ended,omitempty"`
 
 	// Notes name what was left out or renamed, and what is played but is in doubt.
 	// +listType=atomic

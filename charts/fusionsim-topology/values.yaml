@@ -26,6 +26,10 @@ devices:
 # a fleet spreads over all terminals. An upgrade undoes `kubectl scale`, unless replicas is left out.
 fleets: []
 
+# Districts, as [{name: north, spec: {households: 80}}]. Without terminalName,
+# the first is at the first terminal, the second at the second, and so on.
+districts: []
+
 # Uplinks, as [{name: my-service, spec: {webhook: {url: "http://my-service/events"}}}]. The chart sets ledgerName.
 uplinks: []
 
@@ -108,6 +112,8 @@ networkPolicy:
   enabled: false
   # Who may use the HTTP port, as NetworkPolicy peers. Empty means anyone.
   from: []
+  # Who may use a terminal's Modbus and DL/T 645 ports, which ask for no token. Empty means the pods of this namespace.
+  pollers: []
   # Where the operator runs. Empty means any namespace.
   operatorNamespace: ""
 

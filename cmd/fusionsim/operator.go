@@ -23,7 +23,7 @@ func operatorCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "operator",
-		Short: "Run the controllers of Ledgers, FusionTerminals, Devices, DeviceFleets, Uplinks and Scenarios",
+		Short: "Run the controllers of Ledgers, FusionTerminals, Devices, DeviceFleets, Districts, Uplinks and Scenarios",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))

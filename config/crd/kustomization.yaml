@@ -5,5 +5,6 @@ resources:
   - bases/fusionsim.dev_fusionterminals.yaml
   - bases/fusionsim.dev_devices.yaml
   - bases/fusionsim.dev_devicefleets.yaml
+  - bases/fusionsim.dev_districts.yaml
   - bases/fusionsim.dev_uplinks.yaml
   - bases/fusionsim.dev_scenarios.yaml

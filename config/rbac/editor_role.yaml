@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [fusionsim.dev]
-    resources: [ledgers, fusionterminals, fusionterminals/scale, devices, devicefleets, devicefleets/scale, uplinks, scenarios]
+    resources: [ledgers, fusionterminals, fusionterminals/scale, devices, devicefleets, devicefleets/scale, districts, uplinks, scenarios]
     verbs: [create, update, patch, delete, deletecollection]

@@ -82,6 +82,7 @@ rules:
   resources:
   - devicefleets/status
   - devices/status
+  - districts/status
   - fusionterminals/status
   - ledgers/status
   - scenarios/status
@@ -102,6 +103,7 @@ rules:
 - apiGroups:
   - fusionsim.dev
   resources:
+  - districts
   - scenarios
   - uplinks
   verbs:

@@ -5,3 +5,4 @@ resources:
   - terminals.yaml
   - devices.yaml
   - fleet.yaml
+  - district.yaml

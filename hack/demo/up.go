@@ -86,7 +86,7 @@ func install(ctx context.Context, sh checkout.Shell, s state) error {
 		{say: "Installing the operator", command: []string{"helm", "upgrade", "--install", "fusionsim-operator", "charts/fusionsim-operator", "--namespace=fusionsim-system", "--create-namespace"}},
 		{command: []string{"kubectl", "wait", "--for=condition=Established", "customresourcedefinitions", "--all", timeout}},
 		{say: "Installing the ledger and its terminals", input: string(s.Values), command: []string{"helm", "upgrade", "--install", "grid", "charts/fusionsim-topology", "--values=-", "--set=ledger.spec.retention=24h"}},
-		{say: "Applying the sample Devices and fleet", command: []string{"kubectl", "apply", "--filename=config/samples/devices.yaml", "--filename=config/samples/fleet.yaml"}},
+		{say: "Applying the sample Devices, fleet and District", command: []string{"kubectl", "apply", "--filename=config/samples/devices.yaml,config/samples/fleet.yaml,config/samples/district.yaml"}},
 		{say: "Adding an Uplink to the broker", input: fmt.Sprintf(uplink, s.Env["FUSIONSIM_MQTT"], sandbox.Secret), command: []string{"kubectl", "apply", "--filename=-"}},
 		{say: "Waiting until all are ready", command: []string{"kubectl", "wait", "--for=condition=Ready", "fusionsim", "--all", timeout}},
 	} {

@@ -22,6 +22,22 @@ func (f *figures) addFlags(flags *pflag.FlagSet, of string) {
 	flags.StringVar(&f.plot, "plot", "", "Draw "+of+" in this .svg, .png or .pdf file")
 }
 
+// readInput reads a file, or the standard input for the name "-".
+func readInput(name string, in io.Reader, read func(io.Reader) error) error {
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		in = file
+	}
+	if err := read(in); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
 // checkWritable finds, before the work, what would keep its results from being saved in some files.
 func checkWritable(names ...string) error {
 	for _, name := range names {

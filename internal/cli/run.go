@@ -76,18 +76,10 @@ func (f *runFlags) read(name string, in io.Reader) (err error) {
 	if err := checkWritable(f.junit, f.html); err != nil {
 		return err
 	}
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		in = file
-	}
-	if f.file, err = launcher.Read(in); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
+	return readInput(name, in, func(in io.Reader) (err error) {
+		f.file, err = launcher.Read(in)
+		return err
+	})
 }
 
 func (f *runFlags) run(ctx context.Context, s *session, _ []string) error {

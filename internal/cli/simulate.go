@@ -50,6 +50,7 @@ for the delay. A terminal sees its own transactions at once.`,
 	flags.IntVar(&f.Thresholds.Business, "threshold", 5, "The weight at which a transaction is confirmed")
 	f.addFlags(flags, "the tips and the unconfirmed over time")
 	choices(cmd, "selection", "Uniform", "Weighted")
+	cmd.AddCommand(simulateDistrictCommand(o))
 	return cmd
 }
 

@@ -39,6 +39,18 @@ func (o statusReport) table() (rows [][]any) {
 	for _, version := range slices.Sorted(maps.Keys(o.Versions)) {
 		say("Firmware:       %d run %q", o.Versions[version], version)
 	}
+	for _, d := range o.Districts {
+		clock := "is at " + d.SimulatedTime
+		switch {
+		case d.SimulatedTime == "":
+			clock = "has yet to begin"
+		case d.Finished:
+			clock = "has finished at " + d.SimulatedTime
+		case d.Paused:
+			clock = "is paused at " + d.SimulatedTime
+		}
+		say("District:       %s has %d meters, and %s", d.Name, d.Meters, clock)
+	}
 	for _, u := range o.Uplinks {
 		say("Uplink:         %s has delivered %d to %s, and is %d behind", u.Name, u.Delivered, u.Target, u.Behind)
 	}

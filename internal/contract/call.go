@@ -58,7 +58,7 @@ type Method[In, Out any] string
 const (
 	GetStatus     Method[struct{}, Status]           = "/control/status"
 	ClaimDevice   Method[Claim, ClaimState]          = "/control/claim"
-	ClaimAtLevel2 Method[Claim, ClaimState]          = "/control/2/claim" // for a Claim with Real or Firmware
+	ClaimAtLevel2 Method[Claim, ClaimState]          = "/control/2/claim" // for a Claim that the first release would misread
 	ReleaseDevice Method[Release, struct{}]          = "/control/release"
 	PutRecording  Method[replay.Recording, struct{}] = "/control/recording"
 	ListClaims    Method[ClaimsQuery, Claims]        = "/control/claims"

@@ -43,11 +43,25 @@ type Claim struct {
 	Loop      bool   `json:"loop,omitempty"`
 
 	Firmware *registry.Firmware `json:"firmware,omitempty"`
+	Member   *registry.Member   `json:"member,omitempty"`
+	Wire     registry.Wire      `json:"wire,omitzero"`
+}
+
+// Simulation is how the terminal is to play the device.
+func (c Claim) Simulation() registry.Simulation {
+	s := registry.Simulation{
+		Revision: c.Revision, Suspend: c.Suspend, Heartbeat: c.HeartbeatInterval, TTL: c.TTL, Lease: c.Lease,
+		Interval: c.TelemetryInterval, Seed: c.Seed, Recording: c.Recording, Loop: c.Loop, Firmware: c.Firmware, Member: c.Member, Wire: c.Wire,
+	}
+	if len(c.Metrics) > 0 {
+		s.Metrics = c.Metrics
+	}
+	return s
 }
 
 // Method returns the call that makes the claim.
 func (c Claim) Method() Method[Claim, ClaimState] {
-	if c.Real || c.Firmware != nil {
+	if c.Real || c.Simulation().BeyondFirstRelease() {
 		return ClaimAtLevel2
 	}
 	return ClaimDevice
@@ -69,8 +83,14 @@ type ClaimState struct {
 	// Awaited means that it has not been heard since it was registered, and so hasn't lapsed.
 	Awaited bool `json:"awaited,omitempty"`
 
+	// Unreachable means that an incident of its district has taken it offline.
+	Unreachable bool `json:"unreachable,omitempty"`
+
 	// Firmware is the version that it runs, if it has one.
-	Firmware string `json:"firmware,omitempty"`
+	Firmware    string `json:"firmware,omitempty"`
+	ReplayEnded bool   `json:"replayEnded,omitempty"`
+	// Conflict says which of its Wire's addresses another of the terminal's devices has too.
+	Conflict string `json:"conflict,omitempty"`
 
 	// Resources holds the GUID of each attached resource, by name.
 	Resources map[string]string `json:"resources,omitempty"`

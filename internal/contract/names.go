@@ -8,6 +8,12 @@ const (
 	PeerPort = 8081 // other pods, with their keys, and the operator, with the peer token
 )
 
+// The ports of a terminal's pods for pollers, if its spec asks for them. Its Service may give them other numbers.
+const (
+	ModbusPort = 1502
+	DLT645Port = 6450
+)
+
 // Cloud is the origin name of a ledger's cloud. No terminal may take it.
 const Cloud = "cloud"
 
@@ -104,6 +110,12 @@ const (
 	EnvMQTTProtocol      = "FUSIONSIM_MQTT_PROTOCOL" // by default, MQTT5
 	EnvMQTTClientID      = "FUSIONSIM_MQTT_CLIENT_ID"
 	EnvMQTTSubscriptions = "FUSIONSIM_MQTT_SUBSCRIPTIONS" // a list of Subscription, in JSON
+
+	// Each of these three is "true" to turn something on. A pod of the first release ignores them, and the password.
+	EnvModbus         = "FUSIONSIM_MODBUS"
+	EnvModbusWrites   = "FUSIONSIM_MODBUS_WRITES"
+	EnvDLT645         = "FUSIONSIM_DLT645"
+	EnvDLT645Password = "FUSIONSIM_DLT645_PASSWORD" // as ParseRelayPassword reads it; empty for no relay commands
 
 	EnvMemoryBytes = "FUSIONSIM_CACHE_BYTES" // the bound of the in-memory cache
 )

@@ -55,6 +55,8 @@ type Status struct {
 	PendingCommands int `json:"pendingCommands,omitempty"`
 	// Uplinks are those that this active sends for, by name.
 	Uplinks []UplinkStatus `json:"uplinks,omitempty"`
+	// Districts are this terminal's.
+	Districts []DistrictStatus `json:"districts,omitempty"`
 	// Lost says of each of the ledger's terminals whether the cloud has lost it. It comes only from the cloud.
 	Lost map[string]bool `json:"lost,omitempty"`
 	// Level is the ledger's log level. It is zero from a pod that reads only level 1.
@@ -91,6 +93,19 @@ func (s Status) AllUnread() (n uint64) {
 		n += unread
 	}
 	return n
+}
+
+// DistrictStatus is how far a district has come.
+type DistrictStatus struct {
+	Run string `json:"run"`
+	// Revision is that of its transformer's claim, which has the plan.
+	Revision string    `json:"revision"`
+	Time     time.Time `json:"time"`
+	Finished bool      `json:"finished,omitempty"`
+	// Waiting names a suspended meter that holds the clock up: the transformer, or at the end any other.
+	Waiting string `json:"waiting,omitempty"`
+	// Late describes the plan's incidents that were added after their time.
+	Late []string `json:"late,omitempty"`
 }
 
 // Work is what a pod has written since it started.

@@ -33,6 +33,8 @@ type Config struct {
 	Redis cache.Config
 	MQTT  mqtt.Config // with no Broker, none
 
+	Pollers Pollers
+
 	// Limits are zero, for the defaults, except in the simulation.
 	Limits ledger.Limits
 }
@@ -119,6 +121,12 @@ func ConfigFrom(getenv func(string) string) (Config, error) {
 		e.problems = append(e.problems, fmt.Errorf("%s is not %d bytes in base64", contract.EnvKey, ed25519.SeedSize))
 	}
 	var err error
+	c.Pollers = Pollers{Modbus: e.get(contract.EnvModbus) == "true", ModbusWrites: e.get(contract.EnvModbusWrites) == "true", DLT645: e.get(contract.EnvDLT645) == "true"}
+	if password := e.get(contract.EnvDLT645Password); password != "" {
+		if c.Pollers.RelayPassword, err = contract.ParseRelayPassword(password); err != nil {
+			e.problems = append(e.problems, fmt.Errorf("%s: %w", contract.EnvDLT645Password, err))
+		}
+	}
 	if c.Redis.MemoryBytes, err = strconv.ParseUint(e.get(contract.EnvMemoryBytes), 10, 64); err != nil || c.Redis.MemoryBytes == 0 {
 		e.problems = append(e.problems, fmt.Errorf("%s is not a number of bytes", contract.EnvMemoryBytes))
 	}

@@ -43,7 +43,7 @@ func (m *member) listDuties(stored Store) ([]writer.Duty, error) {
 	duties = append(duties,
 		duty.Offline{State: m.state, Liveness: m.liveness}.Run, duty.Expiry{State: m.state, Now: m.infra.Now}.Run,
 		func(ctx context.Context, _ *writer.Term) { devices.Run(ctx) }, func(ctx context.Context, _ *writer.Term) { devices.RunCommands(ctx) },
-		func(ctx context.Context, _ *writer.Term) { devices.RunFirmware(ctx) },
+		func(ctx context.Context, _ *writer.Term) { devices.RunFirmware(ctx) }, func(ctx context.Context, _ *writer.Term) { devices.RunDistricts(ctx) },
 	)
 
 	config := m.config.MQTT

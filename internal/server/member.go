@@ -14,6 +14,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/edge/httpapi"
 	"github.com/fusionsim/fusionsim/internal/edge/mqtt"
 	"github.com/fusionsim/fusionsim/internal/edge/operatorapi"
+	"github.com/fusionsim/fusionsim/internal/edge/wire"
 	"github.com/fusionsim/fusionsim/internal/infra/election"
 	"github.com/fusionsim/fusionsim/internal/infra/mysql"
 	"github.com/fusionsim/fusionsim/internal/infra/pace"
@@ -39,6 +40,7 @@ type member struct {
 	api     http.Handler
 	writes  *httpapi.Writes
 	broker  *mqtt.Subscriber // nil without MQTT
+	polled  wire.Meters
 	gate    *gate.Gate
 	writer  *writer.Writer
 	state   *state.Ledger
@@ -67,6 +69,9 @@ func (s *server) serve(ctx context.Context, parts *errgroup.Group, stored Store,
 	m.buildAPI(stored)
 	m.sender = m.newSender(stored)
 	if m.duties, err = m.listDuties(stored); err != nil {
+		return err
+	}
+	if err := m.servePollers(ctx, parts); err != nil {
 		return err
 	}
 
@@ -145,6 +150,7 @@ func (m *member) buildAPI(stored Store) {
 	m.writes = httpapi.NewWrites(httpapi.WritesConfig{
 		Network: m.network, Gate: m.gate, Authority: m.authority, Cache: m.cache.Load(), Settings: views, Locate: queries.Locate,
 	})
+	m.polled = wire.NewMeters(m.network, m.gate, m.authority, queries)
 	api := httpapi.API{
 		Views:  queries,
 		Writes: m.writes,

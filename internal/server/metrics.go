@@ -13,6 +13,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/contract/version"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/edge/mqtt"
+	"github.com/fusionsim/fusionsim/internal/edge/wire"
 	"github.com/fusionsim/fusionsim/internal/pod/gate"
 )
 
@@ -23,6 +24,7 @@ type metrics struct {
 	work     *work
 	refusals *prometheus.CounterVec
 	offers   *prometheus.CounterVec
+	polls    *prometheus.CounterVec
 	messages map[mqtt.Result]prometheus.Counter
 	renewals map[string]prometheus.Counter
 }
@@ -48,6 +50,9 @@ func newMetrics(s *server) *metrics {
 		registry: registry,
 		work:     newWork(factory),
 		refusals: factory.NewCounterVec(prometheus.CounterOpts{Namespace: "fusionsim", Name: "http_errors_total", Help: "Requests to the API that failed, by status."}, []string{"code"}),
+		polls: factory.NewCounterVec(prometheus.CounterOpts{
+			Namespace: "fusionsim", Name: "poller_requests_total", Help: "Requests in Modbus and DL/T 645, by what became of them.",
+		}, []string{"protocol", "result"}),
 		messages: counters(factory, "mqtt_messages_total", "MQTT messages, by what became of them.", "result", mqtt.Recorded, mqtt.Duplicate, mqtt.Invalid, mqtt.Heartbeat, mqtt.Retained),
 		renewals: counters(factory, "device_lease_renewals_total", "Renewals of Devices' Leases.", "result", "ok", "failed"),
 	}
@@ -69,6 +74,11 @@ func (m *metrics) handler() http.Handler {
 
 func (m *metrics) offered(from gate.Source, result string, n int) {
 	m.offers.WithLabelValues(string(from), result).Add(float64(n))
+}
+
+func (m *metrics) polled(protocol string) func(result string) {
+	m.polls.WithLabelValues(protocol, wire.Answered) // so that it is shown from the start
+	return func(result string) { m.polls.WithLabelValues(protocol, result).Inc() }
 }
 
 func (m *metrics) message(result mqtt.Result) { m.messages[result].Inc() }

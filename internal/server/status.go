@@ -12,7 +12,9 @@ import (
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/peer"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
 )
 
 func (s *server) status() contract.Status {
@@ -71,13 +73,32 @@ func (m *member) describe(status *contract.Status) {
 		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin, m.left)
 		status.StoredBytes, status.LackingWeight, status.Level = s.StoredBytes(), s.LackingWeight(), s.Level()
 		status.Online, status.PendingCommands = s.OnlineCount(m.config.Origin, m.left), len(s.PendingCommands(m.config.Origin))
-		if s.IsCloud() {
+		if status.Districts = districtsOf(s); s.IsCloud() {
 			status.Lost, status.Origins = map[string]bool{}, slices.Sorted(maps.Keys(s.Positions()))
 			for _, terminal := range m.others() {
 				status.Lost[terminal] = s.Lost(terminal)
 			}
 		}
 	})
+}
+
+func districtsOf(s *ledger.State) (all []contract.DistrictStatus) {
+	for _, transformer := range s.Transformers() {
+		d := s.DistrictOf(transformer)
+		if d.Terminal != s.Config().Self {
+			continue
+		}
+		status := contract.DistrictStatus{
+			Run: d.Run, Revision: transformer.Profile.Simulation.Revision, Time: d.Plan.Grid.TimeAt(d.Clock.Step), Finished: d.Clock.Finished, Late: district.Late(d),
+		}
+		for place := 0; place < len(d.Meters) && (place == registry.TransformerPlace || d.Clock.Step >= d.Plan.Clock.End); place++ {
+			if meter, live := s.MeterOf(d, place); live && meter.Profile.Simulation.Suspend {
+				status.Waiting = meter.Profile.Name
+			}
+		}
+		all = append(all, status)
+	}
+	return all
 }
 
 // standbyTimeout keeps a frozen standby from making its active look absent.

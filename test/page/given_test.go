@@ -37,6 +37,7 @@ func newGiven() *given {
 	g.set("devices", answer{data: []object{}})
 	g.set("devices/G1/commands", answer{data: []object{}})
 	g.set("cloud/ledger", listing())
+	g.set("districts", answer{data: []object{}})
 	return g
 }
 

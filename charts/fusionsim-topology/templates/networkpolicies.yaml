@@ -12,6 +12,8 @@ spec:
       {{- with .Values.networkPolicy.from }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+    - ports: [{port: modbus}, {port: dlt645}]
+      from: {{- .Values.networkPolicy.pollers | default (list (dict "podSelector" dict)) | toYaml | nindent 8 }}
     - ports: [{port: peer}]
       from:
         - podSelector: {{ $pods }}

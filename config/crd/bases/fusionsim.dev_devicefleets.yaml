@@ -271,6 +271,18 @@ spec:
                                   required:
                                   - step
                                   type: object
+                                max:
+                                  description: 'Max is the greatest value: one above
+                                    it, noise included, becomes Max.'
+                                  maximum: 1000000000000000
+                                  minimum: -1000000000000000
+                                  type: number
+                                min:
+                                  description: 'Min is the least value: one below
+                                    it, noise included, becomes Min.'
+                                  maximum: 1000000000000000
+                                  minimum: -1000000000000000
+                                  type: number
                                 noise:
                                   description: Noise is the standard deviation of
                                     a normal error that is added to each value.
@@ -278,7 +290,7 @@ spec:
                                   minimum: 0
                                   type: number
                                 sine:
-                                  description: Sine is a wave that starts at its mean.
+                                  description: Sine is a wave.
                                   properties:
                                     amplitude:
                                       description: Amplitude is how far it swings
@@ -301,6 +313,13 @@ spec:
                                         rule: self.matches('^([0-9.]+(ms|s|m|h))+$')
                                           && duration(self) >= duration('10ms') &&
                                           duration(self) <= duration('87600h')
+                                    phase:
+                                      description: Phase is where the wave starts,
+                                        in degrees. At 0 it rises from its mean, and
+                                        at 90 it is at its top.
+                                      maximum: 360
+                                      minimum: -360
+                                      type: number
                                   required:
                                   - amplitude
                                   - period
@@ -348,6 +367,10 @@ spec:
                                   and constant
                                 rule: '[has(self.sine), has(self.walk), has(self.counter),
                                   has(self.constant)].exists_one(set, set)'
+                              - fieldPath: .max
+                                message: can't be less than min
+                                rule: '!has(self.min) || !has(self.max) || self.min
+                                  <= self.max'
                             description: Metrics are the values of a reading, by name.
                               By default they are those of a household meter.
                             maxProperties: 64

@@ -36,6 +36,8 @@ type Outcome struct {
 	Result []byte `cbor:"2,keyasint,omitempty"` // JSON
 	// Controls are a simulated device's from here on, if the command has changed them.
 	Controls *registry.Controls `cbor:"3,keyasint,omitzero"`
+	// Incident is one that the command has added to its transformer's district.
+	Incident *registry.Incident `cbor:"4,keyasint,omitempty"`
 }
 
 // Takeover describes the failover that began an epoch.

@@ -25,8 +25,8 @@ func (e *LevelError) Error() string {
 
 // NeedsLevel returns the level that a log must have begun before it holds the record.
 func (r *Record) NeedsLevel() int {
-	if r.Kind > Level || r.Returns || r.MeasuredAt != 0 || r.TimeUnsigned || r.Part != 0 || r.SenderSequence != nil ||
-		r.Profile != nil && (r.Profile.OwnTTL != 0 || r.Profile.Real || r.Profile.Simulation.Firmware != nil) {
+	if r.Kind > Level || r.Returns || r.MeasuredAt != 0 || r.TimeUnsigned || r.Part != 0 || r.SenderSequence != nil || r.Energy != 0 ||
+		r.Tally != nil || r.Unreachable || r.Profile != nil && (r.Profile.OwnTTL != 0 || r.Profile.Real || r.Profile.Simulation.BeyondFirstRelease()) {
 		return SecondLevel
 	}
 	return FirstLevel

@@ -37,6 +37,8 @@ const (
 	Failover     Kind = 15 // another pod has become this origin's active, as Takeover says
 	Lost         Kind = 16 // the cloud has not heard from Terminal since Heard
 	Back         Kind = 17 // the cloud hears from Terminal again
+	Tick         Kind = 18 // the clock of the district whose transformer is Device has come to Tick
+	ReplayEnded  Kind = 19 // Device has played the last row of its recording
 )
 
 // IsTransaction reports whether entries of the kind are part of the DAG.
@@ -63,6 +65,15 @@ type Request struct {
 func NewRequest(key string, content []byte) Request {
 	k, d := sha256.Sum256([]byte(key)), sha256.Sum256(content)
 	return Request{Key: [16]byte(k[:]), Digest: [8]byte(d[:])}
+}
+
+// ClockTick moves a district's clock.
+type ClockTick struct {
+	Step uint64 `cbor:"1,keyasint"`
+	// Due is when the step was due, in microseconds since 1970. The next is timed from it.
+	Due int64 `cbor:"2,keyasint"`
+	// Finished means that this is the last step, and that every meter that can has sent it.
+	Finished bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Record is the content of an entry.
@@ -114,6 +125,14 @@ type Record struct {
 	Terminal string    `cbor:"28,keyasint,omitempty"`
 	Heard    int64     `cbor:"29,keyasint,omitempty"`
 
+	Tick *ClockTick `cbor:"30,keyasint,omitempty"`
+	// Tally is a district's meter as this reading leaves it.
+	Tally *registry.Tally `cbor:"31,keyasint,omitempty"`
+	// Unreachable means that an incident has taken the device offline, and that only a reading brings it back.
+	Unreachable bool `cbor:"32,keyasint,omitempty"`
+	// Energy is the register of a simulated household meter, in millijoules, after a reading or at a registration.
+	Energy int64 `cbor:"33,keyasint,omitempty"`
+
 	// Payload is a reading's JSON. It has the highest key, so that it ends the
 	// canonical bytes and SQL can cut it out of them.
 	Payload []byte `cbor:"255,keyasint,omitempty"`
@@ -155,7 +174,7 @@ func Decode(body []byte) (Entry, error) {
 		return Entry{}, fmt.Errorf("not an entry: %w", err)
 	}
 	switch {
-	case e.Kind == Genesis || e.Kind > Back:
+	case e.Kind == Genesis || e.Kind > ReplayEnded:
 		return Entry{}, fmt.Errorf("entry %s is of unknown kind %d", e.Ref, e.Kind)
 	case e.Kind.IsTransaction() && len(e.Parents) == 0:
 		return Entry{}, fmt.Errorf("transaction %s has no parents", e.Ref)
@@ -179,6 +198,8 @@ func (r *Record) complete() bool {
 		return r.Order != nil && r.Outcome != nil && Pending < r.Outcome.Status && r.Outcome.Status <= Expired
 	case Failover:
 		return r.Takeover != nil
+	case Tick:
+		return r.Tick != nil
 	case Lost, Back:
 		return r.Terminal != ""
 	}

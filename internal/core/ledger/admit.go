@@ -36,6 +36,7 @@ func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
 	r.Device, r.Profile, r.Counters = w.Device, w.Profile, w.Counters
 	if w.Kind == journal.Register {
 		r.Generation, r.AutoConfirm, r.DeviceKey = w.Generation, w.AutoConfirm, w.Profile.PublicKey
+		r.Energy = device.Energy
 		// What was signed with this key must stay spent. With a new one, a device counts from 1.
 		if !w.Profile.External() || bytes.Equal(r.DeviceKey, device.PublicKey) {
 			r.Sequence = device.Sequence
@@ -63,6 +64,18 @@ func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
 		return d.reading(r, device, w)
 	case journal.Command:
 		return d.command(r, w)
+	case journal.Tick:
+		return d.tick(r, device, w)
+	case journal.Offline:
+		r.Unreachable = w.Unreachable
+	case journal.Online:
+		if device.Unreachable {
+			return problem.New(problem.Conflict, "device_unreachable", "an incident of its district has taken device %s offline, until that ends", device.GUID)
+		}
+	case journal.ReplayEnded:
+		if !w.Basis.Equal(device.Profile) {
+			return problem.New(problem.Conflict, "device_changed", "the simulation of device %s has just changed", device.GUID)
+		}
 	}
 	return nil
 }
@@ -98,15 +111,23 @@ func (d *Draft) reading(r *journal.Record, device Device, w Write) error {
 	if w.Signature != nil {
 		return problem.New(problem.Invalid, "unexpected_signature", "device %s was registered without a publicKey, so its terminal signs for it", device.GUID)
 	}
+	if w.Tally != nil {
+		if err := d.tally(r, device, w); err != nil {
+			return err
+		}
+	} else if member := device.Profile.Simulation.Member; r.Payload == nil && member != nil {
+		return problem.New(problem.Conflict, "device_in_district", "device %s measures only when the clock of District %s says so", device.GUID, member.District)
+	}
 	if r.Payload == nil {
 		// An Update doesn't wait behind readings. One that it has overtaken would take a place in the new series.
 		if w.Series != nil && !w.Series.SameSeries(device.Profile.Simulation) {
 			return problem.New(problem.Unavailable, "device_changed", "the simulation of device %s has just changed; try again", device.GUID)
 		}
-		if r.Payload, r.MeasuredAt = w.Measure(device, d.now); r.Payload == nil {
+		m := w.Measure(device, d.now, d.level)
+		if m.Payload == nil {
 			return problem.New(problem.Conflict, "recording_ended", "device %s has played its whole recording", device.GUID)
 		}
-		r.MeasuredAt = cmp.Or(w.MeasuredAt, r.MeasuredAt)
+		r.Payload, r.MeasuredAt, r.Energy = m.Payload, cmp.Or(w.MeasuredAt, m.MeasuredAt), m.Energy
 	}
 	// The first release takes a sender's number only to recognise a duplicate, and at level 1 that must go on working.
 	if r.Sequence = device.Sequence + 1; d.level >= journal.SecondLevel {

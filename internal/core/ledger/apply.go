@@ -44,6 +44,7 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 		}
 		if e.Kind.IsAboutDevice() {
 			s.applyToDevice(e, log.Level)
+			s.districts.apply(e)
 			s.Remember(e)
 		}
 	}

@@ -30,6 +30,11 @@ type Device struct {
 	LastSeen int64 `cbor:"14,keyasint,omitempty"`
 	// Controls are what commands have set, if it is simulated.
 	Controls registry.Controls `cbor:"15,keyasint,omitzero"`
+	// Energy and Unreachable are those of journal.Record.
+	Energy      int64 `cbor:"16,keyasint,omitempty"`
+	Unreachable bool  `cbor:"17,keyasint,omitempty"`
+	// ReplayEnded means that it has played the last row of a recording that doesn't loop.
+	ReplayEnded bool `cbor:"18,keyasint,omitempty"`
 }
 
 func (d Device) sequences() Sequences { return Sequences{Highest: d.Sequence, Unsent: d.Unsent} }
@@ -56,6 +61,7 @@ func (d Device) after(e *journal.Entry, level int) Device {
 		d = Device{
 			GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
 			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: !awaited, Awaited: awaited,
+			Energy: e.Energy,
 		}
 		if !awaited {
 			d.LastSeen = e.Time
@@ -69,7 +75,10 @@ func (d Device) after(e *journal.Entry, level int) Device {
 		c.Firmware, c.Installing = c.Installing, ""
 	}
 	switch e.Kind {
-	case journal.Command:
+	case journal.Command, journal.Tick:
+		return d
+	case journal.ReplayEnded:
+		d.ReplayEnded = true
 		return d
 	case journal.Result:
 		if e.Outcome.Status == journal.Expired {
@@ -81,6 +90,7 @@ func (d Device) after(e *journal.Entry, level int) Device {
 	case journal.Reading:
 		spent := d.sequences().After(e.Sequence, level)
 		d.Sequence, d.Unsent, d.Online = spent.Highest, spent.Unsent, true
+		d.Energy = max(d.Energy, e.Energy)
 		if d.Profile.Simulated() {
 			d.Counters.Messages++
 		}
@@ -93,20 +103,21 @@ func (d Device) after(e *journal.Entry, level int) Device {
 	case journal.Retire, journal.Forget:
 		d.Retired, d.Forgotten, d.Online = true, e.Kind == journal.Forget, false
 	case journal.Offline, journal.Online:
-		d.Online = e.Kind == journal.Online
+		d.Online, d.Unreachable = e.Kind == journal.Online, e.Unreachable
 	}
 	if d.Online && (e.Kind != journal.Update || !e.Profile.Claimed()) {
 		d.LastSeen = e.Time
 	}
-	d.Awaited = d.Awaited && !d.Online
+	d.Awaited, d.Unreachable = d.Awaited && !d.Online, d.Unreachable && !d.Online
 	return d
 }
 
 // updated returns the device with a new profile.
 func (d Device) updated(p *registry.Profile) Device {
 	if !d.Profile.Simulation.SameSeries(p.Simulation) {
-		d.SeriesFrom = d.Sequence
+		d.SeriesFrom, d.ReplayEnded = d.Sequence, false
 	}
+	d.ReplayEnded, d.Unreachable = d.ReplayEnded && !p.Simulation.Loop, d.Unreachable && p.Simulation.Member != nil
 	if d.Profile.Simulation.Interval != p.Simulation.Interval { // the later word stands
 		d.Controls.Interval = 0
 	}

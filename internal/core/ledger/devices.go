@@ -37,7 +37,7 @@ func (s *State) applyToDevice(e *journal.Entry, level int) {
 	}
 	switch {
 	case d.Profile == nil || d.Profile == noProfile: // about a device that was never registered, or is long forgotten
-	case d.Controls == old.Controls && (e.Kind == journal.Reading && old.Online || e.Kind == journal.Count || e.Order != nil):
+	case d.Controls == old.Controls && (e.Kind == journal.Reading && old.Online || e.Kind == journal.Count || e.Kind == journal.Tick || e.Order != nil):
 		s.devices.byGUID[d.GUID] = d
 	default:
 		s.devices.put(d)

@@ -33,6 +33,14 @@ type Write struct {
 	Signature []byte
 	checked   signatureCheck // see CheckSignature
 
+	// Of a Reading of a district's meter, and of a Tick. AfterStep is the step that the meter or the clock is at before.
+	Tally     *registry.Tally
+	Tick      *journal.ClockTick
+	AfterStep uint64
+
+	// Of an Offline.
+	Unreachable bool
+
 	// Of a Count.
 	Counters registry.Counters
 
@@ -43,7 +51,9 @@ type Write struct {
 	// Of a Result.
 	Command journal.Hash
 	Outcome *journal.Outcome
-	Basis   *registry.Profile // optional: the profile from which Outcome was worked out
+
+	// Basis is the profile from which a Result, a Tick or a ReplayEnded was worked out. A Result may have none.
+	Basis *registry.Profile
 
 	// Of a Failover.
 	Takeover *journal.Takeover
@@ -65,8 +75,15 @@ type Write struct {
 	Removals map[string]journal.Removal
 }
 
-// Meter makes a device's next reading, as JSON, or nil if it has no more. measuredAt is zero for now.
-type Meter func(d Device, now time.Time) (payload []byte, measuredAt int64)
+// Meter makes a device's next reading, for a log of some level.
+type Meter func(d Device, now time.Time, level int) Measurement
+
+// Measurement is a simulated reading. Its fields are those of journal.Record, and Payload is nil if the device has no more.
+type Measurement struct {
+	Payload    []byte
+	MeasuredAt int64
+	Energy     int64
+}
 
 // Draft is the next group of this origin's log, in the making. It doesn't
 // change the state, which must stay as it is until the last Add. All signing and
@@ -86,7 +103,8 @@ type Draft struct {
 	requests  window
 	confirmed map[journal.Ref]bool
 	commands  commandLoad
-	finished  map[journal.Hash]bool // commands
+	finished  map[journal.Hash]bool    // commands
+	tallied   map[registry.GUID]uint64 // the steps of districts' meters
 }
 
 // Draft begins a group, whose transactions select their parents by the rule.

@@ -143,7 +143,7 @@ func TestASimulatedReadingThatAnUpdateHasOvertakenIsRefused(t *testing.T) {
 	w.write("a", registration)
 	w.settle()
 	before := registration.Profile.Simulation
-	measured := Write{Kind: journal.Reading, Device: registration.Device, Series: &before, Measure: func(Device, time.Time) ([]byte, int64) { return []byte(`{}`), 0 }}
+	measured := Write{Kind: journal.Reading, Device: registration.Device, Series: &before, Measure: func(Device, time.Time, int) Measurement { return Measurement{Payload: []byte(`{}`)} }}
 	w.write("a", measured)
 
 	changed := *registration.Profile

@@ -34,6 +34,8 @@ type part struct {
 	Batches  []batch                    `cbor:"11,keyasint,omitempty"`
 	Commands []*Command                 `cbor:"12,keyasint,omitempty"`
 	Lost     []string                   `cbor:"13,keyasint,omitempty"`
+
+	Districts []*District `cbor:"14,keyasint,omitempty"`
 }
 
 // perPart is how many items a part has. Each may be as large as a request's body.
@@ -58,7 +60,7 @@ func (s *State) Snapshot() Snapshot {
 		Nodes: make([]savedNode, 0, len(s.nodes)), Pruned: slices.Clone(s.pruned.transactions),
 		Devices:  slices.AppendSeq(make([]Device, 0, len(s.devices.byGUID)), s.AllDevices()),
 		Requests: s.requests.order, Batches: s.requests.cloneBatches(), Ended: s.ended.all,
-		Commands: s.commands.list(), Lost: slices.Sorted(maps.Keys(s.lost)),
+		Commands: s.commands.list(), Lost: slices.Sorted(maps.Keys(s.lost)), Districts: s.districts.list(),
 	}
 	for _, n := range s.nodes {
 		whole.Nodes = append(whole.Nodes, savedNode{Transaction: n.Value, Standing: n.Standing()})
@@ -89,6 +91,7 @@ func (s Snapshot) Encode(w io.Writer) error {
 		split(whole.Batches, func(some []batch) part { return part{Batches: some} }),
 		split(whole.Ended, func(some []endedRegistration) part { return part{Ended: some} }),
 		split(whole.Commands, func(some []*Command) part { return part{Commands: some} }),
+		split(whole.Districts, func(some []*District) part { return part{Districts: some} }),
 	)
 	for i := range parts {
 		if err := encoder.Encode(&parts[i]); err != nil {
@@ -141,7 +144,7 @@ func Restore(config Config, r io.Reader) (*State, error) {
 }
 
 func (p *part) complete() bool {
-	return !slices.Contains(p.Pruned, nil) && !slices.Contains(p.Commands, nil) &&
+	return !slices.Contains(p.Pruned, nil) && !slices.Contains(p.Commands, nil) && !slices.Contains(p.Districts, nil) &&
 		!slices.ContainsFunc(p.Nodes, func(n savedNode) bool { return n.Transaction == nil }) &&
 		!slices.ContainsFunc(p.Devices, func(d Device) bool { return d.Profile == nil })
 }
@@ -166,6 +169,9 @@ func (s *State) restore(p *part, own bool) {
 	}
 	for _, c := range p.Commands {
 		s.commands.add(c)
+	}
+	for _, d := range p.Districts {
+		s.districts.add(d)
 	}
 	for _, terminal := range p.Lost {
 		s.lost[terminal] = true

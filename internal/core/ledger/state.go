@@ -46,6 +46,8 @@ type State struct {
 	ended    endedRegistrations
 	requests window
 	commands commands
+
+	districts districts
 	// lost holds the terminals that the cloud's log says are lost.
 	lost map[string]bool
 }
@@ -84,6 +86,7 @@ func empty(config Config) *State {
 
 		unconfirmed: map[*node]bool{},
 		commands:    newCommands(),
+		districts:   newDistricts(),
 		lost:        map[string]bool{},
 	}
 }

@@ -17,13 +17,17 @@ type Generator struct {
 	Constant *float64 `cbor:"4,keyasint,omitzero" json:"constant,omitempty"`
 	// Noise is the standard deviation of a normal error that is added to each value.
 	Noise float64 `cbor:"5,keyasint,omitempty" json:"noise,omitempty"`
+	// A value beyond Min or Max, noise included, becomes that bound.
+	Min *float64 `cbor:"6,keyasint,omitzero" json:"min,omitempty"`
+	Max *float64 `cbor:"7,keyasint,omitzero" json:"max,omitempty"`
 }
 
-// Sine is a wave that starts at its mean. Its time is the count of readings times their interval.
+// Sine is a wave. Its time is the count of readings times their interval.
 type Sine struct {
 	Mean      float64       `cbor:"1,keyasint" json:"mean"`
 	Amplitude float64       `cbor:"2,keyasint" json:"amplitude"`
 	Period    time.Duration `cbor:"3,keyasint" json:"period"`
+	Phase     float64       `cbor:"4,keyasint,omitempty" json:"phase,omitempty"` // in degrees
 }
 
 // Walk is a random walk from Start. Step is the standard deviation of each step, and the bounds reflect it.

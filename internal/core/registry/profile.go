@@ -45,6 +45,18 @@ type Simulation struct {
 	Loop      bool                 `cbor:"10,keyasint,omitempty"`
 
 	Firmware *Firmware `cbor:"11,keyasint,omitempty" json:",omitempty"`
+	Member   *Member   `cbor:"12,keyasint,omitempty" json:",omitempty"`
+	Wire     Wire      `cbor:"13,keyasint,omitzero" json:",omitzero"`
+}
+
+// BeyondFirstRelease reports whether the settings have something that the first release would ignore.
+func (s Simulation) BeyondFirstRelease() bool {
+	for _, g := range s.Metrics {
+		if g.Min != nil || g.Max != nil || g.Sine != nil && g.Sine.Phase != 0 {
+			return true
+		}
+	}
+	return s.Firmware != nil || s.Member != nil || s.Wire != Wire{}
 }
 
 // SameSeries reports whether both give the same readings.

@@ -74,13 +74,21 @@ func members(value []byte) (object map[string]json.RawMessage) {
 // maxExact is the longest number whose digits are all used. It bounds what one reading costs.
 const maxExact = 40
 
-// valueOf returns a reading's metric, or nil if it has no such number. Simulated devices put theirs under metrics.
-func valueOf(payload []byte, metric string, at int64) (*big.Rat, error) {
+// Metrics returns a function that finds a reading's numbers by name, and gives nil for any other name. Simulated devices put theirs under metrics.
+func Metrics(payload []byte) func(name string) json.RawMessage {
 	object := members(payload)
-	number := numberIn(object, metric)
-	if number == nil {
-		number = numberIn(members(object["metrics"]), metric)
+	simulated := members(object["metrics"])
+	return func(name string) json.RawMessage {
+		if number := numberIn(object, name); number != nil {
+			return number
+		}
+		return numberIn(simulated, name)
 	}
+}
+
+// valueOf returns a reading's metric, or nil if it has no such number.
+func valueOf(payload []byte, metric string, at int64) (*big.Rat, error) {
+	number := Metrics(payload)(metric)
 	if number == nil {
 		return nil, nil
 	}

@@ -108,6 +108,12 @@ func (a *API) routes() []route {
 				q.Subject = id.String()
 				return err
 			}),
+		get[[]query.District](a, "/api/districts", "The districts and their clocks, by name", query.DistrictsView, nil).strict(),
+		get[query.Truth](a, "/api/districts/{name}/truth", "What a district's meters can't know", query.TruthView,
+			func(q *query.Query, r *http.Request, _ url.Values) error {
+				q.Subject = r.PathValue("name")
+				return nil
+			}).strict(),
 
 		post[query.Registered]("/api/fusions/{terminal}/devices/register", "Register a device",
 			func(r *http.Request, key string, body gate.RegisterRequest) (Answer, error) {

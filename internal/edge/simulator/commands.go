@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
+	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/meters/command"
@@ -37,7 +38,7 @@ func (s Simulator) runOldest(ctx context.Context, due []gate.Due) {
 			continue
 		}
 		busy[c.Device] = true
-		outcome := command.Run(c.Order, c.To.Profile, c.To.Controls, s.Now())
+		outcome := s.outcomeOf(c)
 		if c.Order.Name != command.Read || outcome.Status != journal.Succeeded {
 			results = append(results, s.Gate.Finish(c, outcome))
 			continue
@@ -55,6 +56,16 @@ func (s Simulator) runOldest(ctx context.Context, due []gate.Due) {
 	for _, p := range results {
 		_, _ = p.Wait(ctx) // a command that is still pending is run again
 	}
+}
+
+func (s Simulator) outcomeOf(c gate.Due) (outcome *journal.Outcome) {
+	if member := c.To.Profile.Simulation.Member; member != nil {
+		s.ReadState(func(state *ledger.State) { outcome = command.InDistrict(c.Order, state.DistrictOf(c.To), member.Place) })
+	}
+	if outcome == nil {
+		outcome = command.Run(c.Order, c.To.Profile, c.To.Controls, s.Now())
+	}
+	return outcome
 }
 
 func outcomeOfRead(reading *journal.Entry, err error) *journal.Outcome {

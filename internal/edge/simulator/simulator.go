@@ -1,5 +1,5 @@
 // Package simulator sends the heartbeats and readings of the devices that Device resources
-// have claimed, runs their commands, keeps their firmware up to date, and renews their Leases. It runs on their terminal's
+// have claimed, runs their commands, keeps their firmware up to date, renews their Leases, and runs the clocks of districts. It runs on their terminal's
 // active, and goes through the gate as a real device does. Next: package gate.
 package simulator
 
@@ -116,7 +116,7 @@ func (r *run) act(d *device, now time.Time) {
 	restarting := d.Controls.QuietUntil != 0 && d.Controls.Restarting(r.Now())
 	if !d.heartbeat.After(now) {
 		d.heartbeat, _ = after(d.heartbeat, settings.Heartbeat, now)
-		if !restarting && r.heartbeat(d) && settings.Lease {
+		if !restarting && !d.Unreachable && r.heartbeat(d) && settings.Lease {
 			offer(r.renewals, d.Profile.Name)
 		}
 	}
@@ -125,6 +125,9 @@ func (r *run) act(d *device, now time.Time) {
 	}
 	var skipped int
 	if d.reading, skipped = after(d.reading, d.Interval(), now); !d.Profile.Simulated() || r.Suspended() || restarting {
+		return
+	}
+	if settings.Member != nil || settings.Recording != "" && !settings.Loop && r.Gate.ReplayHasEnded(d.GUID) {
 		return
 	}
 	r.skipped += skipped

@@ -68,7 +68,7 @@ var kindNames = map[journal.Kind]string{
 	journal.Register: "register", journal.Reading: "business", journal.Confirm: "confirm", journal.Update: "update", journal.Retire: "retire",
 	journal.Offline: "offline", journal.Online: "online", journal.Count: "count", journal.Forget: "forget", journal.Cut: "cut",
 	journal.Level: "level", journal.ConfirmRange: "confirm_range", journal.Command: "command", journal.Result: "result",
-	journal.Failover: "failover", journal.Lost: "lost", journal.Back: "back",
+	journal.Failover: "failover", journal.Lost: "lost", journal.Back: "back", journal.Tick: "tick", journal.ReplayEnded: "replay_ended",
 }
 
 func timeText(micros int64) string {

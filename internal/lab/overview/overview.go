@@ -23,6 +23,7 @@ type Report struct {
 	Counters  v1alpha1.LedgerCounters `json:"counters"`
 	Origins   []Origin                `json:"origins"`
 	Devices   DeviceCounts            `json:"deviceResources"`
+	Districts []District              `json:"districts,omitempty"`
 	Uplinks   []Uplink                `json:"uplinks,omitempty"`
 	Scenarios []Scenario              `json:"scenarios,omitempty"` // those that have not finished
 	Versions  map[string]int32        `json:"firmwareVersions,omitempty"`
@@ -40,6 +41,15 @@ type Origin struct {
 	MQTT         *v1alpha1.MQTTStatus `json:"mqtt,omitempty"`
 }
 
+// District is the state of a District.
+type District struct {
+	Name          string `json:"name"`
+	Meters        int32  `json:"meters"`
+	SimulatedTime string `json:"simulatedTime,omitempty"`
+	Finished      bool   `json:"finished"`
+	Paused        bool   `json:"paused"`
+}
+
 // Uplink is the state of an Uplink.
 type Uplink struct {
 	Name   string `json:"name"`
@@ -53,7 +63,7 @@ type Scenario struct {
 	Phase string `json:"phase,omitempty"` // absent until it has begun one
 }
 
-// DeviceCounts counts Devices, those of fleets included.
+// DeviceCounts counts Devices, those of fleets and Districts included.
 type DeviceCounts struct {
 	Desired int32 `json:"desired"`
 	Online  int32 `json:"online"`
@@ -106,6 +116,13 @@ func (in *Resources) Report() *Report {
 				o.Versions[version]++
 			}
 			o.Problems.add(deviceKind, &device, device.Status.Conditions)
+		}
+	}
+	for _, d := range in.Districts.Items {
+		if !in.elsewhere(d.Spec.TerminalName) {
+			o.Devices.Desired, o.Devices.Online = o.Devices.Desired+d.Status.Meters+1, o.Devices.Online+d.Status.Online
+			o.Districts = append(o.Districts, District{d.Name, d.Status.Meters, d.Status.SimulatedTime, d.Status.Finished, d.Spec.Clock.Paused})
+			o.Problems.add(v1alpha1.DistrictKind, &d, d.Status.Conditions)
 		}
 	}
 	o.addUplinks(in.Uplinks.Items)

@@ -42,11 +42,10 @@ func (ps *Problems) add(kind string, object metav1.Object, conditions []metav1.C
 	if !isReady && ready.Reason != v1alpha1.ReasonTerminalsNotReady {
 		ps.note(kind, object.GetName(), ready.Reason, ready.Message)
 	}
-	if kind == deviceKind {
-		return // Its Ready repeats the first of the others that is false.
-	}
 	for _, c := range conditions {
-		follows := c.Type == v1alpha1.ConditionStandbyReady && !isReady ||
+		follows := kind == deviceKind && c.Type != v1alpha1.ConditionAddressable || // its Ready repeats the first of the others that is false
+			c.Type == v1alpha1.ConditionFinished ||
+			c.Type == v1alpha1.ConditionStandbyReady && !isReady ||
 			c.Type == v1alpha1.ConditionAcceptingReadings && kind != ledgerKind || // the Ledger's names every origin
 			c.Reason == v1alpha1.ReasonPodsStarting && meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionStorageReady)
 		if c.Status == metav1.ConditionFalse && c.Reason != ready.Reason && !follows {

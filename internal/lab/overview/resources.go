@@ -26,9 +26,10 @@ type Resources struct {
 	Pods      []corev1.Pod
 	Terminals v1alpha1.FusionTerminalList
 	Fleets    v1alpha1.DeviceFleetList
+	Districts v1alpha1.DistrictList
 	Uplinks   v1alpha1.UplinkList
 	Scenarios v1alpha1.ScenarioList
-	Devices   v1alpha1.DeviceList // not the fleets', which may be many, and which their fleets sum up
+	Devices   v1alpha1.DeviceList // not those that a fleet or a District sums up, which may be many
 
 	OperatorAway bool
 }
@@ -44,7 +45,7 @@ func Read(ctx context.Context, bed *testbed.Bed) (_ *Report, err error) {
 	if in.Pods, err = bed.RunningPods(ctx, in.Ledger.Name); err != nil {
 		return nil, err
 	}
-	single, err := labels.Parse("!" + workload.LabelFleet)
+	single, err := labels.Parse("!" + workload.LabelFleet + ",!" + workload.LabelDistrict)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func Read(ctx context.Context, bed *testbed.Bed) (_ *Report, err error) {
 		return nil, err
 	}
 	// A cluster of the first release has no such kinds, and a role from that time doesn't allow them.
-	for _, list := range []client.ObjectList{&in.Uplinks, &in.Scenarios} {
+	for _, list := range []client.ObjectList{&in.Districts, &in.Uplinks, &in.Scenarios} {
 		if err := bed.Kube.List(ctx, list); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
 			return nil, err
 		}

@@ -15,17 +15,23 @@ import (
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/release"
 	"github.com/fusionsim/fusionsim/internal/lab/commands"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
+	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
 const maxTerminalReplicas = 100
 
 // lasts reports whether an action has a length, after which it is undone.
 func lasts(a v1alpha1.ScenarioAction) bool {
-	return a.Crash == nil && a.Switchover == nil && a.Releases == nil && a.Command == nil
+	return a.Crash == nil && a.Switchover == nil && a.Releases == nil && a.Command == nil && a.Incident == nil
 }
 
 func checkAction(a v1alpha1.ScenarioAction, t topology) (err error) {
 	switch {
+	case a.Incident != nil && a.For.Duration > 0:
+		return errors.New("put for inside incident, where it is simulated time")
+	case a.Incident != nil:
+		return t.checkIncident(a.Incident)
 	case !lasts(a) && a.For.Duration > 0:
 		return errors.New("it happens at one moment, and so takes no for")
 	case a.Freeze != nil && (a.For.Duration == 0 || a.For.Duration > contract.MaxFreeze):
@@ -106,6 +112,9 @@ func (s step) String() string {
 		return fmt.Sprintf("scale %s to %d", cmp.Or(s.Scale.Terminal, s.Scale.Fleet), s.Scale.Replicas)
 	case s.Command != nil:
 		return fmt.Sprintf("command %s to %s", s.Command.Name, cmp.Or(s.Command.Device, s.Command.Selector))
+	case s.Incident != nil:
+		incident, _ := workload.Incident(s.Incident.Incident) // checkAction has read it
+		return district.Describe(incident) + " in " + s.Incident.District
 	case s.Releases != nil:
 		var versions []string
 		for _, r := range s.Releases {

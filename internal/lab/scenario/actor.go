@@ -20,10 +20,13 @@ import (
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/pace"
 	"github.com/fusionsim/fusionsim/internal/lab/apiclient"
 	"github.com/fusionsim/fusionsim/internal/lab/commands"
 	"github.com/fusionsim/fusionsim/internal/lab/load"
+	"github.com/fusionsim/fusionsim/internal/meters/command"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
 	"github.com/fusionsim/fusionsim/internal/operator/undo"
 )
 
@@ -64,6 +67,8 @@ func (a *actor) act(ctx context.Context, s step) (err error) {
 		return a.release(ctx, s.Releases)
 	case s.Command != nil:
 		return a.command(ctx, s.Command)
+	case s.Incident != nil:
+		return a.incident(ctx, s.Incident)
 	case s.Partition != nil:
 		err = a.announce(ctx, contract.Fault{Terminal: s.Partition.Terminal, Partitioned: true, Until: until})
 	case s.Delay != nil:
@@ -149,6 +154,23 @@ func (a *actor) command(ctx context.Context, c *v1alpha1.CommandAction) error {
 		if a.sent++; sent.Status == journal.Succeeded.String() {
 			a.ran++
 		}
+	}
+	return nil
+}
+
+// incident goes to the district's transformer as a command, so the District's spec stays as its owner wrote it.
+func (a *actor) incident(ctx context.Context, i *v1alpha1.IncidentAction) error {
+	order := commands.Order{Name: command.Incident, Timeout: 30 * time.Second}
+	text, err := json.Marshal(i.Incident)
+	if err := cmp.Or(err, json.Unmarshal(text, &order.Params)); err != nil {
+		return err
+	}
+	targets, err := commands.Targets(ctx, a.bed, a.bed.LedgerName, district.DeviceName(i.District, registry.TransformerPlace), nil)
+	if err != nil {
+		return err
+	}
+	if sent := commands.Send(ctx, a.api, order, targets, true)[0]; sent.Status != journal.Succeeded.String() {
+		return fmt.Errorf("district %s has not taken the incident: %s", i.District, cmp.Or(sent.Error, sent.Status+" "+string(sent.Result)))
 	}
 	return nil
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/lab/report"
 	"github.com/fusionsim/fusionsim/internal/lab/testbed"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
 	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
@@ -21,6 +23,7 @@ type topology struct {
 	terminals       map[string]int32 // their replicas
 	cloud           int32
 	fleets, uplinks []string
+	districts       map[string]registry.Grid
 	hasBroker       bool
 	cacheMode       v1alpha1.CacheMode
 	retention       time.Duration
@@ -30,9 +33,10 @@ type topology struct {
 func readTopology(ctx context.Context, bed *testbed.Bed, into *report.Report) (t topology, _ error) {
 	var terminals v1alpha1.FusionTerminalList
 	var fleets v1alpha1.DeviceFleetList
+	var districts v1alpha1.DistrictList
 	var uplinks v1alpha1.UplinkList
 	ledger, err := bed.Ledger(ctx)
-	if err := errors.Join(err, bed.List(ctx, &terminals), bed.List(ctx, &fleets), bed.List(ctx, &uplinks)); err != nil {
+	if err := errors.Join(err, bed.List(ctx, &terminals), bed.List(ctx, &fleets), bed.List(ctx, &districts), bed.List(ctx, &uplinks)); err != nil {
 		return t, err
 	}
 	t = topology{terminals: map[string]int32{}, cloud: *ledger.Spec.Cloud.Replicas, cacheMode: ledger.Spec.Cache.Mode, retention: ledger.Spec.Retention.Duration}
@@ -47,6 +51,12 @@ func readTopology(ctx context.Context, bed *testbed.Bed, into *report.Report) (t
 	for _, fleet := range fleets.Items {
 		if slices.Contains(t.fleets, fleet.Name) {
 			into.Specs["devicefleet/"+fleet.Name] = fleet.Spec
+		}
+	}
+	t.districts = map[string]registry.Grid{}
+	for _, d := range districts.Items {
+		if grid, err := workload.DistrictGrid(&d); err == nil && t.checkTerminal(d.Spec.TerminalName) == nil {
+			t.districts[d.Name], into.Specs["district/"+d.Name] = grid, d.Spec
 		}
 	}
 	for _, u := range uplinks.Items {
@@ -75,6 +85,18 @@ func (t topology) checkTerminal(name string) error {
 		return fmt.Errorf("the ledger has no terminal %s; it has [%s]", name, strings.Join(slices.Sorted(maps.Keys(t.terminals)), ", "))
 	}
 	return nil
+}
+
+func (t topology) checkIncident(i *v1alpha1.IncidentAction) error {
+	grid, found := t.districts[i.District]
+	if !found {
+		return fmt.Errorf("the ledger has no district %s; it has [%s]", i.District, strings.Join(slices.Sorted(maps.Keys(t.districts)), ", "))
+	}
+	incident, err := workload.Incident(i.Incident)
+	if err != nil {
+		return err
+	}
+	return district.CheckIncident(incident, grid)
 }
 
 func (t topology) checkOrigin(name string) error {

@@ -20,6 +20,10 @@ const (
 	Read = "read"
 	// Upgrade is the command that installs a version of the firmware.
 	Upgrade = "upgrade"
+	// Relay is the command that cuts or restores the supply.
+	Relay = "relay"
+
+	setInterval = "set_interval"
 )
 
 // How long a device is quiet after it has answered these commands. Its firmware's settings may give another time for an upgrade.
@@ -83,7 +87,7 @@ func upgrade(version string, device *registry.Profile, c *registry.Controls, now
 }
 
 func run(order journal.Order, device *registry.Profile, c *registry.Controls, now time.Time) (map[string]string, error) {
-	parameter, known := map[string]string{"relay": "state", "set_interval": "interval", Upgrade: "version", "reboot": "", Read: ""}[order.Name]
+	parameter, known := map[string]string{Relay: "state", setInterval: "interval", Upgrade: "version", "reboot": "", Read: ""}[order.Name]
 	if !known {
 		return nil, errUnknown
 	}
@@ -92,11 +96,11 @@ func run(order journal.Order, device *registry.Profile, c *registry.Controls, no
 		return nil, err
 	}
 	switch order.Name {
-	case "relay":
+	case Relay:
 		if c.RelayOpen = value == "open"; !c.RelayOpen && value != "closed" {
 			return nil, fmt.Errorf("state %.40q is not open or closed", value)
 		}
-	case "set_interval":
+	case setInterval:
 		if c.Interval, err = time.ParseDuration(value); err != nil || c.Interval < minInterval || c.Interval > maxInterval {
 			return nil, fmt.Errorf("interval %.40q is not a duration from 10ms to 24h, such as 15s", value)
 		}

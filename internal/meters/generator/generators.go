@@ -30,7 +30,7 @@ func generate(g registry.Generator, seed, n uint64, interval time.Duration) floa
 	var value float64
 	switch {
 	case g.Sine != nil:
-		value = g.Sine.Mean + g.Sine.Amplitude*math.Sin(2*math.Pi*float64(n)*interval.Seconds()/g.Sine.Period.Seconds())
+		value = g.Sine.Mean + g.Sine.Amplitude*math.Sin(2*math.Pi*float64(n)*interval.Seconds()/g.Sine.Period.Seconds()+g.Sine.Phase*math.Pi/180)
 	case g.Walk != nil:
 		value = reflected(g.Walk.Start+g.Walk.Step*walk(seed, n), g.Walk.Min, g.Walk.Max)
 	case g.Counter != nil:
@@ -40,6 +40,12 @@ func generate(g registry.Generator, seed, n uint64, interval time.Duration) floa
 	}
 	if g.Noise != 0 {
 		value += g.Noise * normal(^seed, n)
+	}
+	if g.Min != nil {
+		value = max(value, *g.Min)
+	}
+	if g.Max != nil {
+		value = min(value, *g.Max)
 	}
 	return value
 }

@@ -3,6 +3,10 @@ package generator
 import (
 	"math"
 	"math/rand/v2"
+	"time"
+
+	"github.com/fusionsim/fusionsim/internal/core/journal"
+	"github.com/fusionsim/fusionsim/internal/core/ledger"
 )
 
 type householdMetrics struct {
@@ -10,6 +14,23 @@ type householdMetrics struct {
 	Current     float64 `json:"current_a"`
 	Temperature float64 `json:"temperature_c"`
 	ActivePower float64 `json:"active_power_kw"`
+	// Import is nil in a log of level 1, which has no place for the register.
+	Import *float64 `json:"import_kwh,omitempty"`
+}
+
+const millijoulesPerKWh = 3.6e9
+
+// householdMeter adds a reading's power, for the length of an interval, to the device's register.
+func householdMeter(d ledger.Device, now time.Time, level int) (m ledger.Measurement) {
+	metrics := household(seedOf(d), d.Sequence-d.SeriesFrom)
+	if level >= journal.SecondLevel {
+		if m.Energy = d.Energy; !d.Controls.RelayOpen {
+			m.Energy += int64(math.Round(metrics.ActivePower * d.Interval().Seconds() * 1e6))
+		}
+		metrics.Import = new(round(float64(m.Energy)/millijoulesPerKWh, 6))
+	}
+	m.Payload = payload(d, now.UnixMicro(), metrics)
+	return m
 }
 
 // household is a single-phase meter: a base load that drifts, and an appliance

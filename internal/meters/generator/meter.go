@@ -1,6 +1,6 @@
 // Package generator makes the readings of simulated devices: those of a household
 // meter, of a Device's generators, or of a recording. A reading depends only on
-// the device's seed and the reading's number.
+// the device's seed, the reading's number and, for a household meter, its register.
 package generator
 
 import (
@@ -18,8 +18,8 @@ import (
 // state, so the readings carry on across a failover, and an experiment can be repeated.
 type series func(seed, n uint64) any
 
-func (s series) meter(d ledger.Device, now time.Time) (_ []byte, measuredAt int64) {
-	return payload(d, now.UnixMicro(), s(seedOf(d), d.Sequence-d.SeriesFrom)), 0
+func (s series) meter(d ledger.Device, now time.Time, _ int) ledger.Measurement {
+	return ledger.Measurement{Payload: payload(d, now.UnixMicro(), s(seedOf(d), d.Sequence-d.SeriesFrom))}
 }
 
 func payload(d ledger.Device, capturedAt int64, metrics any) []byte {
@@ -58,19 +58,23 @@ func Meter(settings *registry.Simulation, player *replay.Player) ledger.Meter {
 	case settings.Metrics != nil:
 		return generated(settings.Metrics, settings.Interval).meter
 	}
-	return series(func(seed, n uint64) any { return household(seed, n) }).meter
+	return householdMeter
 }
 
 func replayed(player *replay.Player, settings *registry.Simulation) ledger.Meter {
-	return func(d ledger.Device, now time.Time) ([]byte, int64) {
-		n := d.Sequence - d.SeriesFrom
-		if n >= player.Rows() && !settings.Loop {
-			return nil, 0
+	return func(d ledger.Device, now time.Time, _ int) ledger.Measurement {
+		if HasEnded(d, player) {
+			return ledger.Measurement{}
 		}
-		metrics, measuredAt := player.Reading(n, settings.Interval)
+		metrics, measuredAt := player.Reading(d.Sequence-d.SeriesFrom, settings.Interval)
 		if metrics == nil {
-			return nil, 0
+			return ledger.Measurement{}
 		}
-		return payload(d, cmp.Or(measuredAt, now.UnixMicro()), metrics), measuredAt
+		return ledger.Measurement{Payload: payload(d, cmp.Or(measuredAt, now.UnixMicro()), metrics), MeasuredAt: measuredAt}
 	}
+}
+
+// HasEnded reports whether a device has played all of its recording, and doesn't begin again.
+func HasEnded(d ledger.Device, player *replay.Player) bool {
+	return !d.Profile.Simulation.Loop && d.Sequence-d.SeriesFrom >= player.Rows()
 }

@@ -96,10 +96,10 @@ func (o Origin) container(image string, secret *corev1.Secret) corev1.Container 
 		Image: cmp.Or(o.Spec.Pod.Image, image),
 		Args:  []string{"serve"},
 		Env:   o.env(secret),
-		Ports: []corev1.ContainerPort{
+		Ports: append([]corev1.ContainerPort{
 			{Name: httpPort, ContainerPort: contract.HTTPPort},
 			{Name: "peer", ContainerPort: contract.PeerPort},
-		},
+		}, o.pollers().ports...),
 		Resources: withRequests(o.Spec.Pod.Resources),
 		// Both probes outlast a freeze of 15 s: the Lease deals with that, and sooner.
 		ReadinessProbe:           probe("/readyz", 1, 20),
@@ -133,11 +133,10 @@ func (o Origin) env(secret *corev1.Secret) []corev1.EnvVar {
 	if spec.Redis.User != "" {
 		env = append(env, literal(contract.EnvRedisUser, spec.Redis.User))
 	}
-	env = append(env, mysqlEnv(spec.MySQL)...)
-	env = append(env, o.mqttEnv()...)
+	env = slices.Concat(env, mysqlEnv(spec.MySQL), o.mqttEnv(), o.pollers().env)
 	for _, name := range variablesIn(secret) {
 		variable := FromSecret(name, v1alpha1.SecretKeyRef{Name: secret.Name, Key: name})
-		if strings.Contains(name, "_CA_") { // These come and go, and a pod from before a change may restart.
+		if strings.Contains(name, "_CA_") || name == contract.EnvDLT645Password { // These come and go, and a pod from before a change may restart.
 			variable.ValueFrom.SecretKeyRef.Optional = new(true)
 		}
 		env = append(env, variable)

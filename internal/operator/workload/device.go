@@ -15,6 +15,7 @@ import (
 )
 
 // Claim is what a Device asks of its terminal. recording is the digest of the file that it replays, if any.
+// That of a District's transformer still needs the plan.
 func Claim(device *v1alpha1.Device, recording string) contract.Claim {
 	spec := device.Spec
 	claim := contract.Claim{
@@ -37,6 +38,12 @@ func Claim(device *v1alpha1.Device, recording string) contract.Claim {
 	if spec.External != nil {
 		claim.PublicKey, claim.Real = spec.External.PublicKey, spec.External.PublicKey == ""
 	}
+	if wire := spec.Wire; wire != nil {
+		claim.Wire = registry.Wire{ModbusUnit: int(wire.ModbusUnit), Address: wire.Address}
+	}
+	if claim.Member = MemberOf(device); claim.Member != nil {
+		claim.Revision += "/member" // It can lose its owner while its spec stays the same.
+	}
 	if f := spec.Firmware; f != nil {
 		claim.Firmware = &registry.Firmware{Version: f.Version, Group: f.Group, Check: f.CheckInterval.Duration, UpgradeTime: f.UpgradeTime.Duration, FailureRate: f.FailureRate}
 	}
@@ -54,9 +61,9 @@ func generators(metrics map[string]v1alpha1.Generator) map[string]registry.Gener
 	}
 	all := make(map[string]registry.Generator, len(metrics))
 	for name, m := range metrics {
-		g := registry.Generator{Constant: (*float64)(m.Constant), Noise: float64(m.Noise)}
+		g := registry.Generator{Constant: (*float64)(m.Constant), Noise: float64(m.Noise), Min: (*float64)(m.Min), Max: (*float64)(m.Max)}
 		if s := m.Sine; s != nil {
-			g.Sine = &registry.Sine{Mean: float64(s.Mean), Amplitude: float64(s.Amplitude), Period: s.Period.Duration}
+			g.Sine = &registry.Sine{Mean: float64(s.Mean), Amplitude: float64(s.Amplitude), Period: s.Period.Duration, Phase: s.Phase}
 		}
 		if w := m.Walk; w != nil {
 			g.Walk = &registry.Walk{Start: float64(w.Start), Step: float64(w.Step), Min: (*float64)(w.Min), Max: (*float64)(w.Max)}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
 )
 
 const (
@@ -25,36 +25,34 @@ const (
 
 // FleetName splits a name of the form FLEET-NUMBER. The fleet is empty for any other.
 func FleetName(device string) (fleet string, number int) {
-	at := strings.LastIndexByte(device, '-')
-	number, err := strconv.Atoi(device[at+1:])
-	if at < 0 || err != nil || strconv.Itoa(number) != device[at+1:] {
-		return "", 0
+	if fleet, place := district.ParseDeviceName(device); place != registry.TransformerPlace {
+		return fleet, place - 1
 	}
-	return device[:at], number
+	return "", 0
 }
 
-// InFleet reports whether a fleet controls the Device.
-func InFleet(device *v1alpha1.Device) bool {
+// IsMember reports whether a fleet or a District controls the Device, and so sums it up.
+func IsMember(device *v1alpha1.Device) bool {
 	owner := metav1.GetControllerOfNoCopy(device)
-	return owner != nil && owner.Kind == v1alpha1.DeviceFleetKind
+	return owner != nil && (owner.Kind == v1alpha1.DeviceFleetKind || owner.Kind == v1alpha1.DistrictKind)
 }
 
-// FleetPlan is what a fleet has, and the next steps to what it should have.
-type FleetPlan struct {
-	// Members are the fleet's own Devices, by number.
+// DevicePlan is what a fleet or a District has, and the next steps to what it should have.
+type DevicePlan struct {
+	// Members are its own Devices, by number.
 	Members []*v1alpha1.Device
-	// Strangers have names that the fleet needs, and were not made by it.
+	// Strangers have names that it needs, and were not made by it.
 	Strangers []*v1alpha1.Device
 
 	Create, Update, Delete []*v1alpha1.Device
 }
 
 // Steps counts the writes that the plan calls for.
-func (p *FleetPlan) Steps() int { return len(p.Create) + len(p.Update) + len(p.Delete) }
+func (p *DevicePlan) Steps() int { return len(p.Create) + len(p.Update) + len(p.Delete) }
 
-// PlanFleet takes all Devices whose FleetName is the fleet's, and changes none of them. It plans maxSteps at most.
-func PlanFleet(fleet *v1alpha1.DeviceFleet, devices []v1alpha1.Device, maxSteps int) FleetPlan {
-	var plan FleetPlan
+// PlanFleet takes at least all Devices whose FleetName is the fleet's, and changes none of them. It plans maxSteps at most.
+func PlanFleet(fleet *v1alpha1.DeviceFleet, devices []v1alpha1.Device, maxSteps int) DevicePlan {
+	var plan DevicePlan
 	replicas, template := int(ptr.Deref(fleet.Spec.Replicas, 1)), templateHash(fleet)
 	load := map[string]int{}
 	for _, terminal := range fleet.Spec.TerminalNames {
@@ -62,8 +60,9 @@ func PlanFleet(fleet *v1alpha1.DeviceFleet, devices []v1alpha1.Device, maxSteps 
 	}
 	byNumber := make(map[int]*v1alpha1.Device, len(devices))
 	for i := range devices {
-		_, number := FleetName(devices[i].Name)
-		byNumber[number] = &devices[i]
+		if name, number := FleetName(devices[i].Name); name == fleet.Name {
+			byNumber[number] = &devices[i]
+		}
 	}
 
 	for _, number := range slices.Sorted(maps.Keys(byNumber)) {

@@ -26,7 +26,11 @@ func LedgerService(ledger *v1alpha1.Ledger) *corev1.Service {
 }
 
 // Service reaches the origin's own pods.
-func (o Origin) Service() *corev1.Service { return service(o.meta(), o.selector()) }
+func (o Origin) Service() *corev1.Service {
+	s := service(o.meta(), o.selector())
+	s.Spec.Ports = append(s.Spec.Ports, o.pollers().service...)
+	return s
+}
 
 func service(meta metav1.ObjectMeta, selector map[string]string) *corev1.Service {
 	return &corev1.Service{

@@ -23,6 +23,8 @@ type Origin struct {
 	Ledger *v1alpha1.Ledger
 	Spec   v1alpha1.OriginSpec
 	MQTT   *v1alpha1.MQTTSpec
+	Modbus *v1alpha1.ModbusSpec
+	DLT645 *v1alpha1.DLT645Spec
 
 	owner metav1.OwnerReference
 }
@@ -44,6 +46,8 @@ func Terminal(ledger *v1alpha1.Ledger, terminal *v1alpha1.FusionTerminal) Origin
 		Ledger: ledger,
 		Spec:   terminal.Spec.OriginSpec,
 		MQTT:   terminal.Spec.MQTT,
+		Modbus: terminal.Spec.Modbus,
+		DLT645: terminal.Spec.DLT645,
 		owner:  ownedBy(terminal, v1alpha1.FusionTerminalKind),
 	}
 }

@@ -88,7 +88,7 @@ func (r Runner) Role() *rbacv1.Role {
 	for _, terminal := range r.Terminals {
 		origins = append(origins, contract.OriginObject(r.Ledger.Name, terminal))
 	}
-	read(ours, "get list", "ledgers", "fusionterminals", "devicefleets", "devices", "uplinks")
+	read(ours, "get list", "ledgers", "fusionterminals", "devicefleets", "districts", "devices", "uplinks")
 	read(corev1.GroupName, "get list", "pods", "services")
 	named(ours, "get", "scenarios", r.Scenario.Name)
 	named(ours, "update", "scenarios/status", r.Scenario.Name)

@@ -54,6 +54,9 @@ func (o Origin) servers() (passwords map[string]*v1alpha1.SecretKeyRef, tls map[
 	passwords = map[string]*v1alpha1.SecretKeyRef{
 		contract.EnvMySQLPassword: spec.MySQL.PasswordSecretRef, contract.EnvRedisPassword: spec.Redis.PasswordSecretRef, contract.EnvMQTTPassword: mqtt.PasswordSecretRef,
 	}
+	if ref := o.relayPassword(); ref != nil {
+		passwords[contract.EnvDLT645Password] = ref
+	}
 	return passwords, map[string]*v1alpha1.TLS{contract.EnvMySQLCA: spec.MySQL.TLS, contract.EnvRedisCA: spec.Redis.TLS, contract.EnvMQTTCA: mqtt.TLS}
 }
 
@@ -84,6 +87,11 @@ func (o Origin) Secret(root Root, values Values, access *contract.Access, uplink
 	passwords, tls := o.servers()
 	for name, ref := range passwords {
 		data[name] = append([]byte{}, values[ptr.Deref(ref, v1alpha1.SecretKeyRef{})]...)
+	}
+	if ref := o.relayPassword(); ref != nil {
+		if _, err := contract.ParseRelayPassword(string(values[*ref])); err != nil {
+			return nil, fmt.Errorf("key %s of Secret %s: %w", ref.Key, ref.Name, err)
+		}
 	}
 	for _, ca := range slices.Sorted(maps.Keys(tls)) {
 		settings, err := values.clientTLS(tls[ca])

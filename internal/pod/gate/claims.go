@@ -27,16 +27,10 @@ func registrationOf(c contract.Claim) (Registration, error) {
 	if err != nil {
 		return r, err
 	}
-	r.Profile.Real = c.Real
-	r.Profile.Simulation = registry.Simulation{
-		Revision: c.Revision, Suspend: c.Suspend, Heartbeat: c.HeartbeatInterval, TTL: c.TTL, Lease: c.Lease,
-		Interval: c.TelemetryInterval, Seed: c.Seed, Recording: c.Recording, Loop: c.Loop, Firmware: c.Firmware,
-	}
 	if len(c.Metrics) > registry.MaxMetrics {
 		return r, problem.New(problem.Invalid, "too_many_metrics", "Device %s has more than %d metrics", c.Name, registry.MaxMetrics)
-	} else if len(c.Metrics) > 0 {
-		r.Profile.Simulation.Metrics = c.Metrics
 	}
+	r.Profile.Real, r.Profile.Simulation = c.Real, c.Simulation()
 	return r, nil
 }
 
@@ -52,6 +46,9 @@ func (g *Gate) Claim(ctx context.Context, c contract.Claim) error {
 	}
 	r, err := registrationOf(c)
 	if err != nil {
+		return err
+	}
+	if err := g.checkMember(c); err != nil {
 		return err
 	}
 	if player, err := g.meters.player(ctx, r.Profile); errors.Is(err, mysql.ErrNoRecording) {

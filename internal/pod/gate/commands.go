@@ -163,7 +163,10 @@ func (g *Gate) Finish(c Due, outcome *journal.Outcome) Pending {
 
 // ReadFor records a simulated device's reading for a command, once however often it is called. Its caller waits with the function that it gets.
 func (g *Gate) ReadFor(ctx context.Context, c *ledger.Command) (wait func() (*journal.Entry, error)) {
-	p := g.Record(ctx, FromSimulator, Reading{Device: c.Device, Request: journal.NewRequest("read "+c.Link.ID.String(), nil)})[0]
+	p, isMember := g.latestOf(c.Device)
+	if !isMember {
+		p = g.Record(ctx, FromSimulator, Reading{Device: c.Device, Request: journal.NewRequest("read "+c.Link.ID.String(), nil)})[0]
+	}
 	return func() (*journal.Entry, error) {
 		result, err := p.Wait(ctx)
 		if err != nil || result.Entry != nil {

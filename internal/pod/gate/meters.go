@@ -6,6 +6,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/meters/generator"
@@ -46,6 +47,17 @@ func (g *Gate) CanSimulate(p *registry.Profile) bool {
 	}
 	_, ok := g.meters.recordings.GetIfPresent(p.Simulation.Recording)
 	return ok
+}
+
+// ReplayHasEnded reports whether a device has played all of a recording that is in memory. If the log doesn't say so yet, and can, it soon will.
+func (g *Gate) ReplayHasEnded(guid registry.GUID) bool {
+	d, _ := g.device(guid)
+	player, loaded := g.meters.recordings.GetIfPresent(d.Profile.Simulation.Recording)
+	ended := d.ReplayEnded || loaded && generator.HasEnded(d, player)
+	if ended && !d.ReplayEnded && !g.Upgrading() {
+		g.submit(ledger.Write{Kind: journal.ReplayEnded, Device: guid, Basis: d.Profile})
+	}
+	return ended
 }
 
 func (m *meters) load(ctx context.Context, digest string) (*replay.Player, error) {

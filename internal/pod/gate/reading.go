@@ -24,6 +24,9 @@ type Reading struct {
 	Part uint16 `json:"part,omitempty"`
 	// Request makes a repetition take effect once. A simulated device never repeats a reading, and leaves it out.
 	Request journal.Request `json:"-"`
+	// These two are those of ledger.Write, for a district's meter.
+	Tally     *registry.Tally `json:"-"`
+	AfterStep uint64          `json:"-"`
 }
 
 // NewReading returns what a decoded reading is for a device.

@@ -86,7 +86,7 @@ func (g *Gate) admit(r *Reading, room *room) error {
 // prepare does the part of a reading's admission that needs no place in the log, and so can run beside the writer.
 func (g *Gate) prepare(ctx context.Context, r *Reading, now time.Time) (ledger.Write, Result, error) {
 	w := ledger.Write{Kind: journal.Reading, Device: r.Device, Payload: r.Payload, MeasuredAt: r.MeasuredAt, Signature: r.Signature, Request: r.Request, Part: r.Part}
-	if r.Numbered || r.Sequence != 0 {
+	if w.Tally, w.AfterStep = r.Tally, r.AfterStep; r.Numbered || r.Sequence != 0 {
 		w.Sequence = new(r.Sequence)
 	}
 	d, err := g.withinRate(r.Device, now)

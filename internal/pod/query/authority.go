@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
@@ -54,6 +55,7 @@ type Authority struct {
 	Link func(to string) stream.Link
 
 	unknownTransactions, unknownCommands, unknownVersions misses
+	wired                                                 atomic.Pointer[wiredDevices]
 }
 
 // question is a query on its way to an authority, with the writes that the answer must reflect.
@@ -139,6 +141,10 @@ func (a *Authority) render(ctx context.Context, ask question) (*cache.Value, err
 		data, err = a.device(q)
 	case ReadingsView:
 		data, v.Next, err = a.readings(ctx, q)
+	case DistrictsView:
+		data = a.districts()
+	case TruthView:
+		data, err = a.Truth(q.Subject)
 	case TransactionView:
 		data, err = a.transaction(ctx, q)
 	default:

@@ -8,13 +8,14 @@ import (
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // Claim says how the device stands that a Device has just claimed.
 func (a *Authority) Claim(name string) (claim contract.ClaimState, err error) {
 	a.State.Read(func(s *ledger.State) {
 		if d, ok := s.DeviceByClaim(name); ok {
-			claim = claimState(s, d)
+			claim = a.claimState(s, d)
 		} else {
 			err = problem.New(problem.Unavailable, "device_changed", "Device %s was retired while it registered; try again", name)
 		}
@@ -35,7 +36,7 @@ func (a *Authority) Claims(q contract.ClaimsQuery) (claims contract.Claims, err 
 		}
 		for d := range s.Devices() {
 			if d.Terminal() == a.Origin && d.Profile.Claimed() {
-				claims.Devices = append(claims.Devices, claimState(s, d))
+				claims.Devices = append(claims.Devices, a.claimState(s, d))
 			}
 		}
 	})
@@ -43,11 +44,14 @@ func (a *Authority) Claims(q contract.ClaimsQuery) (claims contract.Claims, err 
 	return claims, nil
 }
 
-func claimState(s *ledger.State, d ledger.Device) contract.ClaimState {
+func (a *Authority) claimState(s *ledger.State, d ledger.Device) contract.ClaimState {
 	claim := contract.ClaimState{
 		Name: d.Profile.Name, Revision: d.Profile.Simulation.Revision, GUID: d.GUID.String(), RegistrationTx: d.Registration.ID.String(),
 		Threshold: s.Config().Thresholds.Register, Online: d.Online, Awaited: d.Awaited, Resources: d.Profile.ResourceGUIDs(d.GUID),
-		Firmware: d.FirmwareVersion(),
+		Firmware: d.FirmwareVersion(), Unreachable: d.Unreachable, ReplayEnded: d.ReplayEnded,
+	}
+	if d.Profile.Simulation.Wire != (registry.Wire{}) {
+		claim.Conflict = a.wiredDevices(s).conflict(d)
 	}
 	registration, weight, _ := s.Transaction(d.Registration.Ref) // a live device keeps its registration
 	if claim.Confirmed = registration.Confirmed(); !claim.Confirmed {

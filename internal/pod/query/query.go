@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,8 @@ const (
 	MeasuredView       Kind = "measured" // a device's readings, by the time of their measurement
 	LatestView         Kind = "latest"
 	SeriesView         Kind = "series"
+	DistrictsView      Kind = "districts"
+	TruthView          Kind = "truth"
 
 	guidIndex    Kind = "guids"
 	keywordIndex Kind = "keywords"
@@ -59,7 +62,7 @@ const MaxLimit = 1000
 type Query struct {
 	Kind     Kind          `json:"kind"`
 	Terminal string        `json:"terminal,omitempty"`
-	Subject  string        `json:"subject,omitempty"` // a GUID, or a transaction's ID
+	Subject  string        `json:"subject,omitempty"` // a GUID, a transaction's ID, or a district's name
 	Type     registry.Type `json:"type,omitempty"`
 	Keyword  string        `json:"keyword,omitempty"`
 	Limit    int           `json:"limit,omitempty"`
@@ -69,7 +72,7 @@ type Query struct {
 
 // released reports whether a pod of the first release understands the query.
 func (q Query) released() bool {
-	return q.Options == Options{} && q.Kind != MeasuredView && q.Kind != LatestView && q.Kind != SeriesView
+	return q.Options == Options{} && !slices.Contains([]Kind{MeasuredView, LatestView, SeriesView, DistrictsView, TruthView}, q.Kind)
 }
 
 func (q Query) key() string {

@@ -12,6 +12,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/core/event"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/cache"
 	"github.com/fusionsim/fusionsim/internal/infra/peer"
 	"github.com/fusionsim/fusionsim/internal/pod/feed"
@@ -50,6 +51,7 @@ type Service struct {
 	events   peer.Remote[feed.Question, feed.Page]
 	command  peer.Remote[CommandQuestion, event.Command]
 	commands peer.Remote[CommandsQuestion, Commands]
+	polled   peer.Remote[registry.Wire, Polled]
 	// lastReports holds, by origin, what stands in for one that is down.
 	lastReports sync.Map
 	releases    atomic.Pointer[preparedReleases]
@@ -70,6 +72,7 @@ func NewService(network *peer.Network, a *Authority, listPods ListPods, c *cache
 		events:   peer.Handle(network, "/peer/2/events", a.events),
 		command:  peer.Handle(network, "/peer/2/command", a.command),
 		commands: peer.Handle(network, "/peer/2/commands", a.commands),
+		polled:   peer.Handle(network, "/peer/2/polled", a.Polled),
 	}
 }
 
@@ -137,7 +140,7 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 		r.Load = from(contract.Cloud)
 	case TerminalLedgerView:
 		r.Only, r.Load = q.Terminal, from(q.Terminal)
-	case DeviceView, ReadingsView, MeasuredView, LatestView, SeriesView, TransactionView, ReleasesView, guidIndex:
+	case DeviceView, ReadingsView, MeasuredView, LatestView, SeriesView, TransactionView, ReleasesView, DistrictsView, TruthView, guidIndex:
 		// Any active can read the archive. Standbys leave that to theirs, and so need few connections.
 		r.Load = from(s.self)
 	}

@@ -248,6 +248,18 @@ spec:
                           required:
                           - step
                           type: object
+                        max:
+                          description: 'Max is the greatest value: one above it, noise
+                            included, becomes Max.'
+                          maximum: 1000000000000000
+                          minimum: -1000000000000000
+                          type: number
+                        min:
+                          description: 'Min is the least value: one below it, noise
+                            included, becomes Min.'
+                          maximum: 1000000000000000
+                          minimum: -1000000000000000
+                          type: number
                         noise:
                           description: Noise is the standard deviation of a normal
                             error that is added to each value.
@@ -255,7 +267,7 @@ spec:
                           minimum: 0
                           type: number
                         sine:
-                          description: Sine is a wave that starts at its mean.
+                          description: Sine is a wave.
                           properties:
                             amplitude:
                               description: Amplitude is how far it swings to each
@@ -277,6 +289,13 @@ spec:
                                   as 10m
                                 rule: self.matches('^([0-9.]+(ms|s|m|h))+$') && duration(self)
                                   >= duration('10ms') && duration(self) <= duration('87600h')
+                            phase:
+                              description: Phase is where the wave starts, in degrees.
+                                At 0 it rises from its mean, and at 90 it is at its
+                                top.
+                              maximum: 360
+                              minimum: -360
+                              type: number
                           required:
                           - amplitude
                           - period
@@ -324,6 +343,9 @@ spec:
                           constant
                         rule: '[has(self.sine), has(self.walk), has(self.counter),
                           has(self.constant)].exists_one(set, set)'
+                      - fieldPath: .max
+                        message: can't be less than min
+                        rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
                     description: Metrics are the values of a reading, by name. By
                       default they are those of a household meter.
                     maxProperties: 64
@@ -484,6 +506,27 @@ spec:
                 x-kubernetes-validations:
                 - message: can't change
                   rule: self == oldSelf
+              wire:
+                description: Wire gives the device addresses at which its terminal
+                  serves its latest reading to pollers.
+                minProperties: 1
+                properties:
+                  address:
+                    description: 'Address is its address in DL/T 645: twelve digits,
+                      in quotes.'
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be twelve digits, and not the broadcast address,
+                        which is all nines
+                      rule: self.matches('^[0-9]{12}$') && self != '999999999999'
+                  modbusUnit:
+                    description: ModbusUnit is its unit in Modbus TCP.
+                    format: int32
+                    maximum: 247
+                    minimum: 1
+                    type: integer
+                type: object
             required:
             - terminalName
             type: object
@@ -511,7 +554,8 @@ spec:
               when it changes.
             properties:
               conditions:
-                description: Conditions are Ready, Registered and Online.
+                description: Conditions are Ready, Registered, Online and, with wire,
+                  Addressable.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -599,6 +643,10 @@ spec:
               replay:
                 description: Replay says how the file to replay was read.
                 properties:
+                  ended:
+                    description: Ended means that the last row has been played, and
+                      that loop is false.
+                    type: boolean
                   notes:
                     description: Notes name what was left out or renamed, and what
                       is played but is in doubt.

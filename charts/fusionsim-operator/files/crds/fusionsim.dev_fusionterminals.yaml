@@ -69,6 +69,41 @@ spec:
           spec:
             description: FusionTerminalSpec is the settings of a terminal.
             properties:
+              dlt645:
+                description: DLT645 serves the Devices that have a wire.address, in
+                  DL/T 645-2007 over TCP and without a token. It may be empty. Turning
+                  it on or off rolls the pods.
+                properties:
+                  passwordSecretRef:
+                    description: 'PasswordSecretRef holds the password of relay commands:
+                      six digits, or eight with the level first. Without it, they
+                      are all refused. A change rolls the pods.'
+                    properties:
+                      key:
+                        description: Key is the key in the Secret's data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name is the Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  port:
+                    default: 6450
+                    description: Port is on the terminal's Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: can't be 8080, which is the HTTP API's
+                      rule: self != 8080
+                type: object
               failover:
                 default: {}
                 description: Failover says how a standby takes over from the active.
@@ -141,6 +176,26 @@ spec:
                     description: Partitioned cuts the streams. The terminal goes on
                       taking readings.
                     type: boolean
+                type: object
+              modbus:
+                description: Modbus serves the Devices that have a wire.modbusUnit,
+                  over Modbus TCP and without a token. It may be empty. Turning it
+                  on or off rolls the pods.
+                properties:
+                  allowWrites:
+                    description: AllowWrites lets anyone who reaches the port switch
+                      relays. A change rolls the pods.
+                    type: boolean
+                  port:
+                    default: 1502
+                    description: Port is on the terminal's Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: can't be 8080, which is the HTTP API's
+                      rule: self != 8080
                 type: object
               mqtt:
                 description: MQTT makes the active pod take readings from a broker.
@@ -1405,6 +1460,10 @@ spec:
             required:
             - ledgerName
             type: object
+            x-kubernetes-validations:
+            - message: modbus and dlt645 can't have the same port
+              rule: '!has(self.modbus) || !has(self.dlt645) || self.modbus.port !=
+                self.dlt645.port'
           status:
             default:
               observedGeneration: -1

@@ -176,6 +176,143 @@ spec:
                             required:
                             - terminal
                             type: object
+                          incident:
+                            description: 'Incident adds an incident to a District.
+                              It is not undone: its own for, in simulated time, ends
+                              it.'
+                            properties:
+                              at:
+                                description: At is when it begins, in simulated time
+                                  from the clock's start. By default it begins as
+                                  soon as the terminal has it.
+                                maxLength: 32
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration from 0s to 876000h,
+                                    such as 10h
+                                  rule: self.matches('^([0-9.]+(ms|s|m|h))+$') &&
+                                    duration(self) >= duration('0s') && duration(self)
+                                    <= duration('876000h')
+                              clockDrift:
+                                description: ClockDrift makes a meter's measured_at
+                                  more and more wrong. At the end its clock is set
+                                  right.
+                                properties:
+                                  meter:
+                                    description: Meter is the number in its Device's
+                                      name.
+                                    format: int32
+                                    maximum: 999
+                                    minimum: 0
+                                    type: integer
+                                  perDay:
+                                    description: PerDay is how much the clock gains
+                                      in a simulated day. It is negative for a slow
+                                      one.
+                                    maxLength: 32
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a duration from -12h to 12h,
+                                        such as 5m or -30s
+                                      rule: self.matches('^-?([0-9.]+(ms|s|m|h))+$')
+                                        && duration(self) >= duration('-12h') && duration(self)
+                                        <= duration('12h')
+                                    - message: can't be zero
+                                      rule: '!self.matches(''^[-0.msh]+$'')'
+                                required:
+                                - meter
+                                - perDay
+                                type: object
+                              district:
+                                description: District is a District on one of the
+                                  Ledger's terminals.
+                                maxLength: 48
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                              for:
+                                description: For is how long it lasts, in simulated
+                                  time. By default it doesn't end.
+                                maxLength: 32
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration from 1s to 876000h,
+                                    such as 45m
+                                  rule: self.matches('^([0-9.]+(ms|s|m|h))+$') &&
+                                    duration(self) >= duration('1s') && duration(self)
+                                    <= duration('876000h')
+                              outage:
+                                description: Outage cuts the lines after the transformer's
+                                  meter. A meter that loses all its phases sends a
+                                  last gasp, and goes offline.
+                                properties:
+                                  phase:
+                                    description: Phase is the one that fails. By default
+                                      all three do.
+                                    enum:
+                                    - A
+                                    - B
+                                    - C
+                                    type: string
+                                type: object
+                              silence:
+                                description: Silence takes a meter offline. It goes
+                                  on measuring, and sends what it has missed afterwards.
+                                properties:
+                                  meter:
+                                    description: Meter is the number in its Device's
+                                      name.
+                                    format: int32
+                                    maximum: 999
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - meter
+                                type: object
+                              stuck:
+                                description: Stuck stops a meter's energy registers.
+                                  Its other values stay true.
+                                properties:
+                                  meter:
+                                    description: Meter is the number in its Device's
+                                      name.
+                                    format: int32
+                                    maximum: 999
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - meter
+                                type: object
+                              theft:
+                                description: Theft leads a part of a customer's use
+                                  past its meter.
+                                properties:
+                                  meter:
+                                    description: Meter is the number in its Device's
+                                      name.
+                                    format: int32
+                                    maximum: 999
+                                    minimum: 0
+                                    type: integer
+                                  share:
+                                    description: Share is the part of the customer's
+                                      use that its meter doesn't see.
+                                    exclusiveMinimum: true
+                                    maximum: 1
+                                    minimum: 0
+                                    type: number
+                                required:
+                                - meter
+                                - share
+                                type: object
+                            required:
+                            - district
+                            type: object
+                            x-kubernetes-validations:
+                            - message: must have exactly one of outage, theft, silence,
+                                stuck and clockDrift
+                              rule: '[has(self.outage), has(self.theft), has(self.silence),
+                                has(self.stuck), has(self.clockDrift)].exists_one(is,
+                                is)'
                           outage:
                             description: Outage cuts the ledger's pods off from a
                               server. The server itself is not touched.
@@ -315,11 +452,12 @@ spec:
                         x-kubernetes-validations:
                         - message: must have exactly one of crash, freeze, switchover,
                             partition, delay, outage, scale, cacheMode, releases,
-                            command and random
+                            command, incident and random
                           rule: '[has(self.crash), has(self.freeze), has(self.switchover),
                             has(self.partition), has(self.delay), has(self.outage),
                             has(self.scale), has(self.cacheMode), has(self.releases),
-                            has(self.command), has(self.random)].exists_one(is, is)'
+                            has(self.command), has(self.incident), has(self.random)].exists_one(is,
+                            is)'
                       maxItems: 32
                       type: array
                       x-kubernetes-list-type: atomic

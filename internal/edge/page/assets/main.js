@@ -3,6 +3,7 @@
 import { get, poll } from "./api.js";
 import { startDag } from "./dag.js";
 import { startDevices } from "./devices.js";
+import { startDistricts } from "./districts.js";
 import { byId, clock, offer, show } from "./dom.js";
 import { learn, news, now } from "./origins.js";
 import { plotRates } from "./rates.js";
@@ -24,3 +25,4 @@ news.addEventListener("reset", () => {
 });
 startDag();
 startDevices();
+startDistricts();
