@@ -133,6 +133,14 @@ terminals: {list: [{name: a, spec: {replicas: null}}]}`, map[string]string{
 		{"an Uplink", topology, `uplinks: [{name: out, spec: {webhook: {url: "http://service"}}}]`, map[string]string{
 			"Uplink/out .spec": `{"ledgerName":"grid","webhook":{"url":"http://service"}}`,
 		}},
+		{"Districts and their pollers", topology, `
+districts: [{name: north}, {name: south, spec: {households: 8}}, {name: east, spec: {terminalName: fusion1}}]
+networkPolicy: {enabled: true, pollers: [{ipBlock: {cidr: 192.0.2.0/24}}]}`, map[string]string{
+			"District/north .spec":                            `{"terminalName":"fusion1"}`,
+			"District/south .spec":                            `{"households":8,"terminalName":"fusion2"}`,
+			"District/east .spec":                             `{"terminalName":"fusion1"}`,
+			"NetworkPolicy/ledger-grid .spec.ingress[1].from": `[{"ipBlock":{"cidr":"192.0.2.0/24"}}]`,
+		}},
 		{"Scenarios", topology, `{pod: {nodeSelector: {a: b}}, scenarios: [{name: one, spec: {seed: 7}}, {name: two, spec: {}}]}`, map[string]string{
 			"Scenario/one .spec": `{"ledgerName":"grid","seed":7}`,
 			`Scenario/two .metadata.annotations.helm\.sh/hook-weight`:  "2",
@@ -164,7 +172,8 @@ networkPolicy: {enabled: true, operatorNamespace: ops}
 podMonitor: {enabled: true, labels: {release: prometheus}}`, map[string]string{
 			"HorizontalPodAutoscaler/fusion2 .spec.scaleTargetRef.name":            "fusion2",
 			"HorizontalPodAutoscaler/fusion2 .spec.maxReplicas":                    "5",
-			"NetworkPolicy/ledger-grid .spec.ingress[1].from[1].namespaceSelector": `{"matchLabels":{"kubernetes.io/metadata.name":"ops"}}`,
+			"NetworkPolicy/ledger-grid .spec.ingress[1]":                           `{"from":[{"podSelector":{}}],"ports":[{"port":"modbus"},{"port":"dlt645"}]}`,
+			"NetworkPolicy/ledger-grid .spec.ingress[2].from[1].namespaceSelector": `{"matchLabels":{"kubernetes.io/metadata.name":"ops"}}`,
 			"NetworkPolicy/mysql-grid .spec.ingress[0].ports[0].port":              "mysql",
 			"PodMonitor/ledger-grid .metadata.labels.release":                      "prometheus",
 		}},

@@ -35,6 +35,8 @@ func TestValidationOfDeviceSettings(t *testing.T) {
 		{metric("{constant: 0}"), ""},
 		{metric("{counter: {step: -0.01}, noise: 0.5}"), ""},
 		{metric("{walk: {start: 30, step: 0.2, min: -10, max: 60.5}}"), ""},
+		{metric("{sine: {amplitude: 1, period: 1h, phase: -90}, min: 0, max: 0}"), ""},
+		{metric("{constant: 1, min: 2, max: 1}"), "less than min"},
 		{metric("{noise: 1}"), "exactly one of"},
 		{metric("{constant: 1, counter: {step: 1}}"), "exactly one of"},
 		{metric("{constant: 1, noise: -1}"), "greater than or equal to 0"},

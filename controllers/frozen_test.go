@@ -32,6 +32,7 @@ var columns = map[string]string{
 	terminalKind: "Name Ready Replicas Active Epoch Devices Age Status",
 	deviceKind:   "Name GUID Terminal Type Phase Age Status",
 	fleetKind:    "Name Ready Desired Online Age Status",
+	districtKind: "Name Ready Terminal Meters Time Age Status",
 	uplinkKind:   "Name Ready Target Delivered Behind Age Status",
 	scenarioKind: "Name Result Phase Duration Age Status",
 }
@@ -157,6 +158,7 @@ func TestFrozenResourcesKeepTheirNames(t *testing.T) {
 	want := []string{
 		"devicefleets fsf fusionsim", "devicefleets/scale", "devicefleets/status",
 		"devices fsd fusionsim", "devices/status",
+		"districts fsdi fusionsim", "districts/status",
 		"fusionterminals fst fusionsim", "fusionterminals/scale", "fusionterminals/status",
 		"ledgers fsl fusionsim", "ledgers/status",
 		"scenarios fss fusionsim", "scenarios/status",

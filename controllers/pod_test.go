@@ -102,7 +102,7 @@ func (p *scriptedPod) answer(req *http.Request) any {
 		return problem.From(err)
 	}
 	switch req.URL.Path {
-	case string(contract.ClaimDevice):
+	case string(contract.ClaimDevice), string(contract.ClaimAtLevel2):
 		if p.refusal != nil {
 			return p.refusal
 		}

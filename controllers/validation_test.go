@@ -21,11 +21,13 @@ var least = map[string]string{
 	terminalKind: "{ledgerName: grid}",
 	deviceKind:   "{terminalName: north}",
 	fleetKind:    "{terminalNames: [north]}",
+	districtKind: "{terminalName: north}",
 	uplinkKind:   "{ledgerName: grid, webhook: {url: 'http://service/'}}",
 	scenarioKind: "{ledgerName: grid, phases: [{name: one, duration: 1s}]}",
 }
 
 const (
+	districtKind = v1alpha1.DistrictKind
 	uplinkKind   = v1alpha1.UplinkKind
 	scenarioKind = v1alpha1.ScenarioKind
 )

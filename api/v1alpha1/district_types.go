@@ -28,14 +28,14 @@ type District struct {
 }
 
 // DistrictSpec is the settings of a district. Only incidents, firstModbusUnit and the clock's speed, paused and duration can change.
-// +kubebuilder:validation:XValidation:rule="self.?terminalName == oldSelf.?terminalName",message="can't change; delete the District and make it again",fieldPath=".terminalName"
-// +kubebuilder:validation:XValidation:rule="self.?seed == oldSelf.?seed",message="can't change; delete the District and make it again",fieldPath=".seed"
-// +kubebuilder:validation:XValidation:rule="self.?transformerKVA == oldSelf.?transformerKVA",message="can't change; delete the District and make it again",fieldPath=".transformerKVA"
-// +kubebuilder:validation:XValidation:rule="self.?nominalVoltage == oldSelf.?nominalVoltage",message="can't change; delete the District and make it again",fieldPath=".nominalVoltage"
-// +kubebuilder:validation:XValidation:rule="self.?households == oldSelf.?households",message="can't change; delete the District and make it again",fieldPath=".households"
-// +kubebuilder:validation:XValidation:rule="self.?shops == oldSelf.?shops",message="can't change; delete the District and make it again",fieldPath=".shops"
-// +kubebuilder:validation:XValidation:rule="self.?solar == oldSelf.?solar",message="can't change; delete the District and make it again",fieldPath=".solar"
-// +kubebuilder:validation:XValidation:rule="self.?chargers == oldSelf.?chargers",message="can't change; delete the District and make it again",fieldPath=".chargers"
+// +kubebuilder:validation:XValidation:rule="self.terminalName == oldSelf.terminalName",message="can't change; delete the District and make it again",fieldPath=".terminalName"
+// +kubebuilder:validation:XValidation:rule="has(self.seed) == has(oldSelf.seed) && (!has(self.seed) || self.seed == oldSelf.seed)",message="can't change; delete the District and make it again",fieldPath=".seed"
+// +kubebuilder:validation:XValidation:rule="has(self.transformerKVA) == has(oldSelf.transformerKVA) && (!has(self.transformerKVA) || self.transformerKVA == oldSelf.transformerKVA)",message="can't change; delete the District and make it again",fieldPath=".transformerKVA"
+// +kubebuilder:validation:XValidation:rule="self.nominalVoltage == oldSelf.nominalVoltage",message="can't change; delete the District and make it again",fieldPath=".nominalVoltage"
+// +kubebuilder:validation:XValidation:rule="self.households == oldSelf.households",message="can't change; delete the District and make it again",fieldPath=".households"
+// +kubebuilder:validation:XValidation:rule="has(self.shops) == has(oldSelf.shops) && (!has(self.shops) || self.shops == oldSelf.shops)",message="can't change; delete the District and make it again",fieldPath=".shops"
+// +kubebuilder:validation:XValidation:rule="has(self.solar) == has(oldSelf.solar) && (!has(self.solar) || self.solar == oldSelf.solar)",message="can't change; delete the District and make it again",fieldPath=".solar"
+// +kubebuilder:validation:XValidation:rule="has(self.chargers) == has(oldSelf.chargers) && (!has(self.chargers) || self.chargers == oldSelf.chargers)",message="can't change; delete the District and make it again",fieldPath=".chargers"
 // +kubebuilder:validation:XValidation:rule="self.households + self.?shops.orValue(self.households / 16) >= 1 && self.households + self.?shops.orValue(self.households / 16) <= 1000",message="households and shops must be from 1 to 1000 together; by default there is a shop for every 16 households"
 // +kubebuilder:validation:XValidation:rule="self.?solar.orValue(0) <= self.households && self.?chargers.orValue(0) <= self.households",message="solar and chargers can't be more than households"
 // +kubebuilder:validation:XValidation:rule="!has(self.incidents) || self.incidents.all(i, i.?theft.?meter.or(i.?silence.?meter).or(i.?stuck.?meter).or(i.?clockDrift.?meter).orValue(0) < self.households + self.?shops.orValue(self.households / 16))",message="must name meters that the district has: they count from 0, households first and then shops",fieldPath=".incidents"
@@ -115,7 +115,7 @@ type DistrictSpec struct {
 }
 
 // DistrictClock is a district's simulated time.
-// +kubebuilder:validation:XValidation:rule="self.?start == oldSelf.?start",message="can't change; delete the District and make it again",fieldPath=".start"
+// +kubebuilder:validation:XValidation:rule="has(self.start) == has(oldSelf.start) && (!has(self.start) || self.start == oldSelf.start)",message="can't change; delete the District and make it again",fieldPath=".start"
 type DistrictClock struct {
 	// Start is when the first interval begins. Its offset is the local time of the loads and the sun.
 	// By default the first interval is the last whole one before the District was made, in UTC.
@@ -129,6 +129,7 @@ type DistrictClock struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0.01
 	// +kubebuilder:validation:Maximum=1e9
+	// +kubebuilder:validation:XValidation:rule="self > 0.0",message="must be 0.01 or more; paused stops the clock"
 	// +optional
 	Speed *float64 `json:"speed,omitempty"`
 

@@ -1,7 +1,7 @@
 # The benchmarks. They want a quiet machine, so the parts run one after another.
 # To add one, write a benchmark in test/bench and a target here, and list it in BENCH_PARTS.
 
-BENCH_PARTS := bench-failover bench-resume bench-faults bench-fleet bench-ledger bench-queries bench-overload bench-uplink bench-cache
+BENCH_PARTS := bench-failover bench-resume bench-faults bench-fleet bench-ledger bench-queries bench-overload bench-uplink bench-district bench-cache
 BENCH = go test ./test/bench -run '^$$' -benchtime 1x -timeout 60m -v -bench
 
 TRIALS ?= 20
@@ -48,6 +48,9 @@ bench-queries: servers ## Measure queries of readings as the ledger grows, and b
 
 bench-uplink: servers ## Measure an Uplink's delay, cost and recovery, commands, and readers of the feed (OUTAGE=10m).
 	$(BENCH) '^BenchmarkUplink$$' -args -outage $(OUTAGE)
+
+bench-district: servers ## Measure a district's year without a cluster, and its day in one.
+	$(BENCH) '^BenchmarkDistrict$$'
 
 bench-cache: servers ## Measure a memory hit, the backends' load as requests rise, and 10,000 connections.
 	$(BENCH) '^BenchmarkCache$$'

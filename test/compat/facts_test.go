@@ -9,6 +9,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // facts is what a version sees in a stored ledger. It has names of its own, so
@@ -47,6 +48,7 @@ type device struct {
 	State        int64  `json:"state,omitempty"`
 
 	Resources map[string]string `json:"resources,omitempty"`
+	District  string            `json:"district,omitempty"`
 }
 
 // The columns are named, since a later version may add to them.
@@ -108,11 +110,20 @@ func stateOf(s *ledger.State) agreed {
 		p := d.Profile
 		found.Devices[d.GUID.String()] = device{
 			Name: p.Name, Identity: p.Identity.String(), Info: p.Info, Resources: p.ResourceGUIDs(d.GUID),
-			Registration: d.Registration.String(), Generation: d.Generation, Key: d.PublicKey, Flags: flagsOf(s, d),
+			Registration: d.Registration.String(), Generation: d.Generation, Key: d.PublicKey, Flags: flagsOf(s, d), District: districtOf(s, d),
 			Sequence: d.Sequence, SeriesFrom: d.SeriesFrom, Messages: d.Counters.Messages, Controls: d.Counters.Controls, State: d.Counters.State,
 		}
 	}
 	return found
+}
+
+func districtOf(s *ledger.State, d ledger.Device) string {
+	of := s.DistrictOf(d)
+	if of == nil {
+		return ""
+	}
+	tally := of.Meters[d.Profile.Simulation.Member.Place].Tally
+	return fmt.Sprintf("at step %d of %d, with %d incidents; %d J by step %d", of.Clock.Step, of.Plan.Clock.End, len(of.Incidents), tally.Import, tally.Step)
 }
 
 func flagsOf(s *ledger.State, d ledger.Device) string {
@@ -124,6 +135,7 @@ func flagsOf(s *ledger.State, d ledger.Device) string {
 		{"confirmed", s.Confirmed(d)}, {"online", d.Online}, {"awaited", d.Awaited}, {"retired", d.Retired}, {"forgotten", d.Forgotten},
 		{"claimed", d.Profile.Claimed()}, {"external", d.Profile.External()}, {"bootstrap", d.Profile.Bootstrap},
 		{"firmware", d.FirmwareVersion() == "1.0"}, {"relay-open", d.Controls.RelayOpen}, {"commanded", len(s.PendingCommandsOf(d.Terminal(), d.GUID)) > 0}, {"terminal-lost", s.Lost(d.Terminal())},
+		{"unreachable", d.Unreachable}, {"replay-ended", d.ReplayEnded}, {"wired", d.Profile.Simulation.Wire != registry.Wire{}},
 	} {
 		if flag.set {
 			set = append(set, flag.name)

@@ -198,6 +198,7 @@ func everyKindOfWrite(r rig) {
 	call(two, contract.PutPackedRecording, timedRecording(r))
 	one.storeMQTTRows()
 	one.commandAndFailOver(cloud)
+	two.playADistrict()
 	podtest.SaveSnapshots(cloud.pod, one.pod, two.pod)
 	one.reportAtOnce(3)
 	settle(cloud)
@@ -218,6 +219,26 @@ func (a *active) commandAndFailOver(cloud *active) {
 	for _, kind := range []journal.Kind{journal.Lost, journal.Back, journal.Lost} {
 		cloud.pod.Write(ledger.Write{Kind: kind, Terminal: "fusion2", Heard: 1770076800e6})
 	}
+}
+
+// playADistrict leaves a district that has ticked twice, with a meter that is offline, and a device with addresses whose replay has ended.
+func (a *active) playADistrict() {
+	plan := registry.Plan{
+		Grid:      registry.Grid{Seed: 7, KVA: 50, Voltage: 220, Households: 1, Interval: 15 * time.Minute, Start: 1781452800, Offset: 8 * 3600},
+		Clock:     registry.Clock{Speed: 60, End: 96},
+		Incidents: []registry.Incident{{Kind: registry.Theft, Share: 0.5, At: time.Hour}},
+	}
+	meters := a.pod.ClaimDistrict(plan)
+	for step := range uint64(2) {
+		podtest.Must(a.pod.Gate.Tick(a.pod.Device(meters[0]), step, journal.ClockTick{Step: step + 1}).Wait(a.Context()))
+	}
+	a.pod.Write(ledger.Write{Kind: journal.Reading, Device: meters[1], Payload: []byte(`{"import_kwh":0.5}`), Tally: &registry.Tally{Step: 1, Import: 1.8e6, Used: 1.8e6}})
+	podtest.Must(a.pod.Gate.TakeOffline(meters[1]).Wait(a.Context()))
+
+	wired := playerClaim(a.rig)
+	wired.Name, wired.Identity, wired.Loop, wired.Wire = "wired", "10.0.0.7+wired", false, registry.Wire{ModbusUnit: 9, Address: "000000000161"}
+	device := a.pod.Claim(wired)
+	a.pod.Write(ledger.Write{Kind: journal.ReplayEnded, Device: device, Basis: a.pod.Device(device).Profile})
 }
 
 // raiseLevel does what follows once the last pod of the first release has gone.

@@ -55,7 +55,7 @@ func TestTheDemoComesUpStaysAndGoes(t *testing.T) {
 	t.Log("make demo returns with a Ready Ledger, three Ready terminals and Online Devices.")
 	sh(up)
 	listing := strings.Join(strings.Fields(inDemo("kubectl get fusionsim")), " ")
-	for _, want := range []string{"/grid True 3", "/fusion1 True", "/fusion2 True", "/fusion3 True", "fusion1 Others Online", "/broker True mqtt://"} {
+	for _, want := range []string{"/grid True 3", "/fusion1 True", "/fusion2 True", "/fusion3 True", "fusion1 Others Online", "/village True fusion3 25", "/broker True mqtt://"} {
 		if !strings.Contains(listing, want) {
 			t.Errorf("%q is not in %q", want, listing)
 		}
@@ -115,6 +115,10 @@ kubectl fusionsim --help`)
 
 	t.Log("So does the guide to rolling out firmware.")
 	follow("guides/firmware.md", `(?s)\{"v1":30\}.*\{"v1":25,"v2":5\}.*\{"v2":30\}.*\{"v1":30\}`)
+
+	t.Log("So do the guides to districts: the query finds the thief whom the truth names, and both protocols answer.")
+	follow("guides/thief.md", `device_name\tcorrelation\nnorth-7\t0\.9\d*\nnorth-\d+\t0\.[0-6]\d*\n`, `theft north-7 from 2026-06-15T12:00:00\+08:00`, `Readings: +5150`)
+	follow("guides/polling.md", `\[0\]:\s+2[0-3]\d`, `"name":"relay".*"status":"succeeded".*"issued_by":"modbus"`, `68 61 01 00 00 00 00 68 91 08 33 33 34 33 59 33 33 33 8a 16`)
 
 	t.Log("So does the guide to rehearsing in CI.")
 	follow("guides/rehearsing.md", `settle +Passed +probes.mine.body.distinct == total.writes.acknowledged +probes.mine.body.distinct = 600`, `tests="5" failures="0" errors="0"`)

@@ -12,6 +12,7 @@ import (
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
+	"github.com/fusionsim/fusionsim/internal/meters/district"
 	"github.com/fusionsim/fusionsim/internal/pod/gate"
 )
 
@@ -86,4 +87,21 @@ func (p *Pod) Payloads(device registry.GUID) (payloads []string) {
 			position = g.Head.Position
 		}
 	}
+}
+
+// ClaimDistrict claims the meters of the district north, or gives it another plan, and returns their GUIDs by place.
+func (p *Pod) ClaimDistrict(plan registry.Plan) (guids []registry.GUID) {
+	for place := range plan.Grid.Customers() + 1 {
+		guids = append(guids, p.Claim(DistrictClaim(plan, place)))
+	}
+	return guids
+}
+
+// DistrictClaim returns the claim of one meter of the district north.
+func DistrictClaim(plan registry.Plan, place int) contract.Claim {
+	c := NewClaim(district.DeviceName("north", place))
+	if c.Member = (&registry.Member{District: "north", Run: "first", Place: place}); place == registry.TransformerPlace {
+		c.Member.Plan = &plan
+	}
+	return c
 }

@@ -76,8 +76,24 @@ func TestANewActiveLoadsADevicesRecordingAndPlaysIt(t *testing.T) {
 	a.Stop()
 
 	a = g.Lead("a", simulate(false, nil))
-	podtest.Eventually(t, "the recording to end", func() bool { return a.Counts()["simulator recording_ended"] > 0 && a.Device(meter).Sequence >= 2 })
+	podtest.Eventually(t, "the recording to end", func() bool { return a.Gate.ReplayHasEnded(meter) })
 	if got := a.Payloads(meter); len(got) != 2 || !strings.Contains(got[0], `"volts":231`) || !strings.Contains(got[1], `"volts":232`) {
 		t.Errorf("the readings are %s", got)
 	}
+}
+
+func TestAReplayThatDoesntLoopSaysWhenItHasEnded(t *testing.T) {
+	a := podtest.NewGrid(t).Lead("a", simulate(false, nil)).BeginTopLevel()
+	recording := replay.Recording{Columns: []string{"kw"}, Rows: [][]json.RawMessage{{[]byte("1")}, {[]byte("2")}}}
+	podtest.Check(a.Gate.PutRecording(t.Context(), recording))
+	claim := podtest.NewClaim("player")
+	claim.Recording = podtest.Must(recording.Digest())
+	player := a.Claim(claim)
+	podtest.Eventually(t, "the end", func() bool { return podtest.Must(a.Authority.Claim("player")).ReplayEnded })
+	if played := a.Payloads(player); len(played) != 2 {
+		t.Errorf("it has played %q", played)
+	}
+	claim.Loop = true
+	a.Claim(claim)
+	podtest.Eventually(t, "the next round", func() bool { return a.Device(player).Sequence > 2 && !a.Device(player).ReplayEnded })
 }

@@ -58,6 +58,8 @@ func Late(d *ledger.District) (late []string) {
 // Describe says what an incident is, in a few words.
 func Describe(i registry.Incident) string {
 	switch {
+	case i.Kind == registry.Stuck:
+		return fmt.Sprintf("stuck register of meter %d", i.Meter)
 	case i.Kind != registry.Outage:
 		return fmt.Sprintf("%s of meter %d", i.Kind, i.Meter)
 	case i.Phase == "":

@@ -1,13 +1,14 @@
 package district
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/fusionsim/fusionsim/internal/core/decode"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
@@ -94,7 +95,9 @@ type written struct {
 // ParseIncident reads an incident's JSON. CheckIncident then says whether it suits a district.
 func ParseIncident(text []byte) (i registry.Incident, _ error) {
 	var w written
-	if err := decode.Strict(text, &w); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&w); err != nil {
 		return i, err
 	}
 	var kinds int

@@ -73,8 +73,8 @@ func TestTheSameSeedGivesTheSameReadings(t *testing.T) {
 		if err != nil || e.Profile.Simulation.Metrics["x"].Walk.Min == nil {
 			t.Fatalf("the profile came back as %+v, %v", e.Profile, err)
 		}
-		payload, _ := Meter(&e.Profile.Simulation, nil)(ledger.Device{GUID: registry.NewGUID(1, serial, 0), Profile: e.Profile, Sequence: 9}, time.Unix(0, 0))
-		return string(payload)
+		m := Meter(&e.Profile.Simulation, nil)(ledger.Device{GUID: registry.NewGUID(1, serial, 0), Profile: e.Profile, Sequence: 9}, time.Unix(0, 0), journal.TopLevel)
+		return string(m.Payload)
 	}
 	if a, b := read(1, new(int64(0))), read(2, new(int64(0))); a != b {
 		t.Errorf("one seed gives %s and %s", a, b)
@@ -105,8 +105,9 @@ func TestReplayEndsOrLoops(t *testing.T) {
 			t.Fatal(err)
 		}
 		d := ledger.Device{Profile: &registry.Profile{Name: "m"}, SeriesFrom: 5, Sequence: 7}
-		if got, at := Meter(&registry.Simulation{Recording: "digest", Loop: c.loop}, player)(d, time.Unix(1, 0)); string(got) != c.want || at != c.measuredAt {
-			t.Errorf("got %s at %d, want %s at %d", got, at, c.want, c.measuredAt)
+		d.Profile.Simulation = registry.Simulation{Recording: "digest", Loop: c.loop}
+		if got := Meter(&d.Profile.Simulation, player)(d, time.Unix(1, 0), journal.TopLevel); string(got.Payload) != c.want || got.MeasuredAt != c.measuredAt {
+			t.Errorf("got %s at %d, want %s at %d", got.Payload, got.MeasuredAt, c.want, c.measuredAt)
 		}
 	}
 }

@@ -96,6 +96,9 @@ spec:
                     maximum: 1000000000
                     minimum: 0.01
                     type: number
+                    x-kubernetes-validations:
+                    - message: must be 0.01 or more; paused stops the clock
+                      rule: self > 0.0
                   start:
                     description: |-
                       Start is when the first interval begins. Its offset is the local time of the loads and the sun.
@@ -108,7 +111,8 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .start
                   message: can't change; delete the District and make it again
-                  rule: self.?start == oldSelf.?start
+                  rule: has(self.start) == has(oldSelf.start) && (!has(self.start)
+                    || self.start == oldSelf.start)
               firstModbusUnit:
                 default: 1
                 description: FirstModbusUnit is the unit of meter 0. The other customers
@@ -304,28 +308,33 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .terminalName
               message: can't change; delete the District and make it again
-              rule: self.?terminalName == oldSelf.?terminalName
+              rule: self.terminalName == oldSelf.terminalName
             - fieldPath: .seed
               message: can't change; delete the District and make it again
-              rule: self.?seed == oldSelf.?seed
+              rule: has(self.seed) == has(oldSelf.seed) && (!has(self.seed) || self.seed
+                == oldSelf.seed)
             - fieldPath: .transformerKVA
               message: can't change; delete the District and make it again
-              rule: self.?transformerKVA == oldSelf.?transformerKVA
+              rule: has(self.transformerKVA) == has(oldSelf.transformerKVA) && (!has(self.transformerKVA)
+                || self.transformerKVA == oldSelf.transformerKVA)
             - fieldPath: .nominalVoltage
               message: can't change; delete the District and make it again
-              rule: self.?nominalVoltage == oldSelf.?nominalVoltage
+              rule: self.nominalVoltage == oldSelf.nominalVoltage
             - fieldPath: .households
               message: can't change; delete the District and make it again
-              rule: self.?households == oldSelf.?households
+              rule: self.households == oldSelf.households
             - fieldPath: .shops
               message: can't change; delete the District and make it again
-              rule: self.?shops == oldSelf.?shops
+              rule: has(self.shops) == has(oldSelf.shops) && (!has(self.shops) ||
+                self.shops == oldSelf.shops)
             - fieldPath: .solar
               message: can't change; delete the District and make it again
-              rule: self.?solar == oldSelf.?solar
+              rule: has(self.solar) == has(oldSelf.solar) && (!has(self.solar) ||
+                self.solar == oldSelf.solar)
             - fieldPath: .chargers
               message: can't change; delete the District and make it again
-              rule: self.?chargers == oldSelf.?chargers
+              rule: has(self.chargers) == has(oldSelf.chargers) && (!has(self.chargers)
+                || self.chargers == oldSelf.chargers)
             - message: households and shops must be from 1 to 1000 together; by default
                 there is a shop for every 16 households
               rule: self.households + self.?shops.orValue(self.households / 16) >=
