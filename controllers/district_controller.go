@@ -177,6 +177,8 @@ func setClock(d *v1alpha1.District, clock contract.DistrictStatus, ledger *v1alp
 		return no(v1alpha1.ReasonClockPaused, "the clock is paused")
 	case ledger.Spec.Suspend:
 		return no(v1alpha1.ReasonClockPaused, "the clock waits while Ledger %s is suspended", ledger.Name)
+	case clock.Incomplete:
+		return no(v1alpha1.ReasonProgressing, "the clock begins once every meter has registered")
 	case clock.Waiting != "":
 		return no(v1alpha1.ReasonClockPaused, "the clock waits for Device %s, which is suspended", clock.Waiting)
 	}

@@ -44,3 +44,14 @@ func TestResultsDoNotEndUpInTheFile(t *testing.T) {
 		}
 	}
 }
+
+func TestADistrictsFilesReplaceNeitherItsManifestNorEachOther(t *testing.T) {
+	for _, names := range [][3]string{{"in.yaml", "r.csv", "./in.yaml"}, {"-", "x.csv", "x.csv"}, {"in.yaml", "-", "t.csv"}} {
+		if checkApart(names[0], names[1:]...) == nil {
+			t.Errorf("%q pass", names)
+		}
+	}
+	if err := checkApart("-", os.DevNull, os.DevNull); err != nil {
+		t.Error(err)
+	}
+}

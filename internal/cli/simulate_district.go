@@ -81,8 +81,8 @@ func (f *districtFlags) simulate(cmd *cobra.Command, name string, out output) er
 		return err
 	}
 	report := districtReport{ReadingsFile: cmp.Or(f.readings, run.Name+"-readings.csv"), TruthFile: cmp.Or(f.truth, run.Name+"-truth.csv")}
-	if file := filepath.Clean(report.ReadingsFile); file == filepath.Clean(report.TruthFile) && file != os.DevNull {
-		return errors.New("--readings and --truth name the same file")
+	if err := checkApart(name, report.ReadingsFile, report.TruthFile); err != nil {
+		return err
 	}
 	if err := checkWritable(report.ReadingsFile, report.TruthFile); err != nil {
 		return err
@@ -110,6 +110,24 @@ func (f *districtFlags) simulate(cmd *cobra.Command, name string, out output) er
 	report.Readings, report.HeldBack, report.Supplied, report.Metered = summary.Readings, summary.HeldBack, kWh(summary.Supplied), kWh(summary.Metered)
 	report.Lost, report.Stolen, report.Missed = kWh(summary.Lost), kWh(summary.Stolen), kWh(summary.Missed)
 	return out.print(report)
+}
+
+// checkApart refuses outputs that would replace the input, or each other.
+func checkApart(input string, outputs ...string) error {
+	taken := map[string]bool{}
+	for i, name := range append([]string{input}, outputs...) {
+		path, err := filepath.Abs(name)
+		switch {
+		case err != nil:
+			return err
+		case i > 0 && name == "-":
+			return errors.New("for the standard output, write /dev/stdout")
+		case taken[path] && path != os.DevNull:
+			return fmt.Errorf("FILE, --readings and --truth name the same file twice: %s", name)
+		}
+		taken[path] = true
+	}
+	return nil
 }
 
 type districtReport struct {

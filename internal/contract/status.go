@@ -102,6 +102,8 @@ type DistrictStatus struct {
 	Revision string    `json:"revision"`
 	Time     time.Time `json:"time"`
 	Finished bool      `json:"finished,omitempty"`
+	// Incomplete means that the clock has not begun, because a meter is missing.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Waiting names a suspended meter that holds the clock up: the transformer, or at the end any other.
 	Waiting string `json:"waiting,omitempty"`
 	// Late describes the plan's incidents that were added after their time.

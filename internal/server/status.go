@@ -96,6 +96,11 @@ func districtsOf(s *ledger.State) (all []contract.DistrictStatus) {
 				status.Waiting = meter.Profile.Name
 			}
 		}
+		for place := 0; place < len(d.Meters) && d.Clock.Step == 0; place++ {
+			if _, live := s.MeterOf(d, place); !live {
+				status.Incomplete = true
+			}
+		}
 		all = append(all, status)
 	}
 	return all

@@ -87,7 +87,9 @@ func TestAFileThatAClusterWouldRefuseIsRefusedWithTheCause(t *testing.T) {
 		head + "spec: {clock: {start: 2026-01-01}}":                       "clock.start",
 		head + "spec: {incidents: [{silence: {}}], " + clock + "}":        "incidents[0]: silence needs a meter",
 		head + "spec: {incidents: [{stuck: {meter: 53}}], " + clock + "}": "no meter 53",
-		head + "spec: {incidents: [{at: 1d, outage: {}}], " + clock + "}": `"1d"`,
+		head + "spec: {incidents: [{at: 1d, outage: {}}], " + clock + "}": `incidents[0]: at "1d"`,
+		head + "spec: {incidents: [{at: 0, outage: {}}]}":                 "at can't be a number", head + "spec: {clock: {duration: 7d}}": `spec.clock.duration "7d"`,
+		"{apiVersion: v1, kind: List, items: [{apiVersion: fusionsim.dev/v1alpha1, kind: District, metadata: {name: d}, spec: {interval: 15}}]}": `spec.interval "15"`,
 	} {
 		if _, err := runOf(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, want %s", text, err, cause)

@@ -41,7 +41,7 @@ func TestABadFileIsRefusedWithTheCause(t *testing.T) {
 		"already set":            clean + "spec: {}\n",
 		"document 3: it is no":   clean + "---\nphases: []\n",
 		"line 3":                 strings.Replace(clean, "---", "\tdata: {}", 1),
-		"more than 4 MiB":        clean + strings.Repeat("#\n", maxFile),
+		"more than 4 MiB":        clean + strings.Repeat("#\n", 2<<20),
 	} {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -10,13 +10,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
 
 const maxFile = 4 << 20
 
-// Read reads manifests in YAML or JSON.
+// Read reads manifests in YAML or JSON. A List, as `kubectl get` writes it, stands for its items.
 func Read(r io.Reader) (all []*unstructured.Unstructured, _ error) {
 	limited := &io.LimitedReader{R: r, N: maxFile + 1}
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
@@ -40,6 +41,10 @@ func Read(r io.Reader) (all []*unstructured.Unstructured, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", n, err)
 		}
-		all = append(all, obj)
+		if !obj.IsList() {
+			all = append(all, obj)
+		} else if err := obj.EachListItem(func(item runtime.Object) error { all = append(all, item.(*unstructured.Unstructured)); return nil }); err != nil {
+			return nil, fmt.Errorf("document %d: %w", n, err)
+		}
 	}
 }

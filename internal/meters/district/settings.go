@@ -28,7 +28,7 @@ func Check(p *registry.Plan) error {
 	g := p.Grid
 	switch year := g.TimeAt(0).Year(); {
 	case g.Households < 0 || g.Shops < 0 || g.Customers() < 1 || g.Customers() > MaxCustomers:
-		return fmt.Errorf("households and shops must be from 1 to %d together, and neither may be negative", MaxCustomers)
+		return fmt.Errorf("households and shops must be from 1 to %d together, and neither may be negative; by default there is a shop for every 16 households", MaxCustomers)
 	case min(g.Solar, g.Chargers) < 0 || max(g.Solar, g.Chargers) > g.Households:
 		return errors.New("solar and chargers must each be from 0 to households")
 	case g.KVA < 1 || g.KVA > 100_000:
@@ -98,6 +98,9 @@ func ParseIncident(text []byte) (i registry.Incident, _ error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&w); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf(`%s can't be a %s; an incident looks like {"at": "10h", "for": "45m", "outage": {"phase": "A"}}`, cmp.Or(wrong.Field, "it"), wrong.Value)
+		}
 		return i, err
 	}
 	var kinds int

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
@@ -96,7 +97,7 @@ func (a *Authority) Polled(ctx context.Context, wire registry.Wire) (p Polled, e
 	if _, err := a.Epoch(); err != nil {
 		return p, err
 	}
-	zone := time.UTC
+	zone, newest := time.UTC, uint64(0)
 	a.State.Read(func(s *ledger.State) {
 		switch found := a.wiredDevices(s).find(wire); {
 		case len(found) == 0:
@@ -111,14 +112,19 @@ func (a *Authority) Polled(ctx context.Context, wire registry.Wire) (p Polled, e
 				p.RelayOpen = &d.Controls.RelayOpen
 			}
 			if of := s.DistrictOf(d); of != nil && of.Plan != nil {
-				zone = of.Plan.Grid.TimeAt(0).Location()
+				zone, newest = of.Plan.Grid.TimeAt(0).Location(), of.Meters[d.Profile.Simulation.Member.Place].Latest
 			}
 		}
 	})
 	if err != nil {
 		return p, err
 	}
-	latest, err := a.Store.Latest(ctx, []registry.GUID{p.GUID})
+	var latest []journal.Entry
+	if newest > 0 { // A district's meter whose clock has been set back has readings with later times than its newest.
+		latest, err = a.Store.Entries(ctx, a.Origin, []uint64{newest})
+	} else {
+		latest, err = a.Store.Latest(ctx, []registry.GUID{p.GUID})
+	}
 	if err != nil {
 		return p, a.Health.Unavailable(err)
 	} else if len(latest) > 0 {

@@ -1,7 +1,9 @@
 package query_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
@@ -42,5 +44,20 @@ func TestAPollerFindsTheOneOnlineDeviceAtAnAddress(t *testing.T) {
 	}
 	if claim(a, "rival", 5, ""); conflicts() != "" {
 		t.Errorf("%q is left", conflicts())
+	}
+}
+
+func TestAPollerGetsTheLatestIntervalOfAMeterWhoseClockWasSetBack(t *testing.T) {
+	p := podtest.NewGrid(t).Lead("a").BeginTopLevel()
+	plan := registry.Plan{Grid: registry.Grid{KVA: 50, Voltage: 220, Households: 1, Interval: time.Minute, Start: 1781452800}, Clock: registry.Clock{Speed: 1, End: 9}}
+	transformer, claim := p.ClaimDistrict(plan)[0], podtest.DistrictClaim(plan, 1)
+	claim.Wire.ModbusUnit = 1
+	meter := p.Claim(claim)
+	podtest.Must(p.Gate.Tick(p.Device(transformer), 0, journal.ClockTick{Step: 2}).Wait(t.Context()))
+	for step, at := range []int64{2e15, 1e15} {
+		p.Write(ledger.Write{Kind: journal.Reading, Device: meter, Payload: fmt.Appendf(nil, `{"n":%d}`, step), MeasuredAt: at, AfterStep: uint64(step), Tally: &registry.Tally{Step: uint64(step + 1)}})
+	}
+	if got := podtest.Must(p.Authority.Polled(t.Context(), claim.Wire)); string(got.Values) != `{"n":1}` {
+		t.Errorf("the poller gets %s", got.Values)
 	}
 }
