@@ -28,6 +28,7 @@ type claimCache struct {
 	active  contract.Target
 	version string
 	claims  map[string]contract.ClaimState
+	fleets  []string // the compact ones
 	// noted are the names that the reconciler has written since the poll in
 	// flight began. That poll's answer may be older, so it leaves them alone.
 	noted map[string]bool
@@ -56,6 +57,12 @@ func (c *claimCache) names() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Keys(c.claims))
+}
+
+func (c *claimCache) compactFleets() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.fleets
 }
 
 // note records the outcome of a claim, or with nil of a release.
@@ -104,7 +111,7 @@ func (c *claimCache) answered(from contract.Target, answer contract.Claims) (cha
 			changed = append(changed, name)
 		}
 	}
-	c.claims = claims
+	c.claims, c.fleets = claims, answer.Fleets
 	if len(c.noted) == 0 {
 		c.version = answer.Version
 	}

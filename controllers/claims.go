@@ -15,6 +15,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
@@ -35,8 +37,9 @@ var errNoActive = errors.New("no pod holds the Lease")
 // many Devices there are.
 type claimsWatcher struct {
 	*cluster
-	pods    *http.Client
-	changed chan event.TypedGenericEvent[ctrl.Request]
+	pods *http.Client
+	// changed names Devices, and fleetsFound the compact fleets that a terminal turns out to have devices of.
+	changed, fleetsFound chan event.TypedGenericEvent[ctrl.Request]
 
 	mu     sync.Mutex
 	caches map[client.ObjectKey]*claimCache // by terminal
@@ -44,10 +47,11 @@ type claimsWatcher struct {
 
 func newClaimsWatcher(c *cluster, pods *http.Client) *claimsWatcher {
 	return &claimsWatcher{
-		cluster: c,
-		pods:    pods,
-		changed: make(chan event.TypedGenericEvent[ctrl.Request]),
-		caches:  map[client.ObjectKey]*claimCache{},
+		cluster:     c,
+		pods:        pods,
+		changed:     make(chan event.TypedGenericEvent[ctrl.Request]),
+		fleetsFound: make(chan event.TypedGenericEvent[ctrl.Request]),
+		caches:      map[client.ObjectKey]*claimCache{},
 	}
 }
 
@@ -123,8 +127,14 @@ func (w *claimsWatcher) poll(ctx context.Context, terminal client.ObjectKey, cac
 	}
 	switch {
 	case err == nil:
+		known := cached.compactFleets()
 		for _, name := range cached.answered(*target, claims) {
 			w.enqueue(ctx, request(terminal.Namespace, name))
+		}
+		for _, name := range cached.compactFleets() {
+			if was != answering || !slices.Contains(known, name) {
+				send(ctx, w.fleetsFound, request(terminal.Namespace, name))
+			}
 		}
 	case leaseRead:
 		// Bounded, so that a pause of the operator doesn't count as the terminal's silence.
@@ -193,11 +203,18 @@ func (w *claimsWatcher) enqueueAll(ctx context.Context, terminal client.ObjectKe
 	}
 }
 
-func (w *claimsWatcher) enqueue(ctx context.Context, req ctrl.Request) {
+func (w *claimsWatcher) enqueue(ctx context.Context, req ctrl.Request) { send(ctx, w.changed, req) }
+
+func send(ctx context.Context, to chan<- event.TypedGenericEvent[ctrl.Request], req ctrl.Request) {
 	select {
-	case w.changed <- event.TypedGenericEvent[ctrl.Request]{Object: req}:
+	case to <- event.TypedGenericEvent[ctrl.Request]{Object: req}:
 	case <-ctx.Done():
 	}
+}
+
+// requestsFrom makes a channel of requests the source of a controller.
+func requestsFrom(requests <-chan event.TypedGenericEvent[ctrl.Request]) source.Source {
+	return source.Channel(requests, handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, req ctrl.Request) []ctrl.Request { return []ctrl.Request{req} }))
 }
 
 // claimsOf returns the copy of a terminal's claims, which is empty if the terminal isn't followed yet.

@@ -20,11 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
-	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
@@ -67,8 +65,7 @@ func (r *deviceReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 			// Changes of status pass too: no timer would correct a look at a cache that was behind.
 			For(&v1alpha1.Device{}).
 			Owns(&coordinationv1.Lease{}, builder.WithPredicates(notRenewal)).
-			WatchesRawSource(source.Channel(r.changed, handler.TypedEnqueueRequestsFromMapFunc(
-				func(_ context.Context, req ctrl.Request) []ctrl.Request { return []ctrl.Request{req} }))).
+			WatchesRawSource(requestsFrom(r.changed)).
 			Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(r.devicesOn), builder.WithPredicates(switchedOffOrOn)).
 			Watches(&v1alpha1.District{}, handler.EnqueueRequestsFromMapFunc(transformerOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			WithOptions(controller.Options{RateLimiter: backoff(maxRetry), MaxConcurrentReconciles: deviceWorkers}).
@@ -210,21 +207,8 @@ func (r *deviceReconciler) passOnSuspend(ctx context.Context, device *v1alpha1.D
 	return err == nil
 }
 
-// claim sends the recording only to a ledger that asks for it.
 func (r *deviceReconciler) claim(ctx context.Context, to contract.Target, claim contract.Claim, file *parsedFile) (contract.ClaimState, error) {
-	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
-	defer cancel()
-	state, err := claim.Method().Call(ctx, r.pods, to, claim)
-	if refusal, refused := errors.AsType[*problem.Error](err); !refused || file == nil || refusal.Reason != contract.RefusalRecordingNeeded {
-		return state, err
-	}
-	// All the Devices of a fleet are asked at the same moment.
-	if _, err, _ := file.uploads.Do(to.Address, func() (any, error) {
-		return contract.RecordingMethod(file.recording).Call(ctx, r.pods, to, file.recording)
-	}); err != nil {
-		return state, err
-	}
-	return claim.Method().Call(ctx, r.pods, to, claim)
+	return callWithFile(ctx, r.pods, to, claim.Method(), claim, file)
 }
 
 // releaseStrays retires the claims that a name has on terminals other than its own.

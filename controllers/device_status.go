@@ -99,21 +99,31 @@ func setUnheard(device *v1alpha1.Device, why conditionState) {
 	setDeviceConditions(device, why, registered, why.unknown())
 }
 
+// refusalOf says why a terminal has refused a claim, unless that passes by itself.
+func refusalOf(err error) (why conditionState, refused bool) {
+	switch refusal, refused := errors.AsType[*problem.Error](err); {
+	case !refused:
+	case refusal.Reason == contract.RefusalIdentityTaken:
+		return no(v1alpha1.ReasonIdentityTaken, "%s", refusal.Detail), true
+	case refusal.Reason == contract.RefusalInvalidIdentity:
+		return no(v1alpha1.ReasonInvalidIdentity, "%s", refusal.Detail), true
+	case awaitsUpgrade(err):
+		return no(v1alpha1.ReasonAwaitingUpgrade, "the device waits for an upgrade: %s", refusal.Detail), true
+	case refusal.Class == problem.Invalid || refusal.Class == problem.Conflict || refusal.Class == problem.TooLarge:
+		return no(v1alpha1.ReasonRefused, "%s", refusal.Detail), true
+	}
+	return why, false
+}
+
 // setClaimError records a claim that failed.
 func setClaimError(device *v1alpha1.Device, err error) {
-	refusal, refused := errors.AsType[*problem.Error](err)
-	switch {
-	case refused && refusal.Reason == contract.RefusalIdentityTaken:
-		setFailed(device, no(v1alpha1.ReasonIdentityTaken, "%s", refusal.Detail))
-	case refused && refusal.Reason == contract.RefusalInvalidIdentity:
-		setFailed(device, no(v1alpha1.ReasonInvalidIdentity, "%s", refusal.Detail))
-	case awaitsUpgrade(err):
-		setFailed(device, no(v1alpha1.ReasonAwaitingUpgrade, "the device waits for an upgrade: %s", refusal.Detail))
-		device.Status.Phase = v1alpha1.DevicePending
-	case refused && (refusal.Class == problem.Invalid || refusal.Class == problem.Conflict || refusal.Class == problem.TooLarge):
-		setFailed(device, no(v1alpha1.ReasonRefused, "%s", refusal.Detail))
-	default:
+	why, refused := refusalOf(err)
+	if !refused {
 		setUnavailable(device, silent, false)
+		return
+	}
+	if setFailed(device, why); awaitsUpgrade(err) {
+		device.Status.Phase = v1alpha1.DevicePending
 	}
 }
 

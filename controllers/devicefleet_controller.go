@@ -1,9 +1,11 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -19,14 +21,19 @@ import (
 )
 
 // fleetReconciler makes, updates and deletes a fleet's Devices. The Device controller does the rest.
-type fleetReconciler struct{ *cluster }
+// For a compact fleet it speaks to the terminals itself.
+type fleetReconciler struct {
+	*claimsWatcher
+	recordings *recordings
+}
 
 func (r *fleetReconciler) setup(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.DeviceFleet{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.Device{}, ownerLater).
+		WatchesRawSource(requestsFrom(r.fleetsFound)).
 		Watches(&v1alpha1.FusionTerminal{}, handler.EnqueueRequestsFromMapFunc(r.fleetsOn), builder.WithPredicates(acceptingChanged)).
-		WithOptions(controller.Options{RateLimiter: backoff(maxRetry)}).
+		WithOptions(controller.Options{RateLimiter: backoff(maxRetry), MaxConcurrentReconciles: 4}).
 		Complete(r)
 }
 
@@ -49,69 +56,93 @@ func (r *fleetReconciler) fleetsOn(ctx context.Context, terminal client.Object) 
 	return requests
 }
 
+// fleetPass is what a pass has found, and done.
+type fleetPass struct {
+	ready            conditionState
+	replicas, online int32
+	versions         map[string]int32
+	// again is when the next pass is due, if no event would bring it.
+	again time.Duration
+}
+
 func (r *fleetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	fleet := new(v1alpha1.DeviceFleet)
-	if err := r.Get(ctx, req.NamespacedName, fleet); err != nil || fleet.DeletionTimestamp != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	if err := r.Get(ctx, req.NamespacedName, fleet); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	strays, err := r.retireStrays(ctx, req.NamespacedName, fleet)
+	if err != nil || fleet.Name == "" || fleet.DeletionTimestamp != nil {
+		return result(strays.again, err)
 	}
 	if err := r.releaseScale(ctx, fleet); err != nil {
 		return result(0, err)
 	}
-	devices, err := r.devicesNamedFor(ctx, fleet)
-	if err != nil {
+	var pass fleetPass
+	if fleet.Spec.Mode == v1alpha1.FleetCompact {
+		pass, err = r.claimCompact(ctx, fleet, strays)
+	} else {
+		pass, err = r.writeDevices(ctx, fleet)
+	}
+	if pass.ready == (conditionState{}) {
 		return result(0, err)
 	}
-	plan := workload.PlanFleet(fleet, devices, memberBatch)
-	ready, err := r.membersReady(ctx, fleet, v1alpha1.DeviceFleetKind, fleet.Spec.TerminalNames, *fleet.Spec.Replicas, plan)
-	if err != nil {
-		return result(0, err)
-	}
-	accepting, err := r.terminalsAccepting(ctx, fleet.Namespace, fleet.Spec.TerminalNames)
-	if err != nil {
-		return result(0, err)
-	}
-	err = r.carryOut(ctx, plan)
-	if obstacle, isBlocked := blockedState(err); isBlocked {
-		ready, err = obstacle, nil
+	accepting, failure := r.terminalsAccepting(ctx, fleet.Namespace, fleet.Spec.TerminalNames)
+	if failure != nil {
+		return result(0, failure)
 	}
 
 	old := clone(fleet)
-	upToDate := r.setStatus(fleet, plan, ready)
+	upToDate := r.setStatus(fleet, pass)
 	setCondition(&fleet.Status.Conditions, fleet.Generation, v1alpha1.ConditionAcceptingReadings, accepting)
 	if err := r.saveStatus(ctx, old, fleet); err != nil {
 		return result(0, err)
 	}
 	r.announce(fleet, old.Status.Conditions, fleet.Status.Conditions)
-	if upToDate && meta.IsStatusConditionTrue(fleet.Status.Conditions, v1alpha1.ConditionReady) {
-		return result(0, err)
+	again := cmp.Or(strays.again, pass.again)
+	if !upToDate || !meta.IsStatusConditionTrue(fleet.Status.Conditions, v1alpha1.ConditionReady) {
+		again = cmp.Or(again, counterInterval) // No Device's change would tell of counters that are due, or of a quota that was raised.
 	}
-	// No Device's change would tell of counters that are due, or of a quota that was raised.
-	return result(counterInterval, err)
+	return result(again, err)
+}
+
+// writeDevices takes the next steps of a fleet whose devices are resources. If a write fails, it returns both a pass and the error.
+func (r *fleetReconciler) writeDevices(ctx context.Context, fleet *v1alpha1.DeviceFleet) (pass fleetPass, _ error) {
+	devices, err := r.devicesNamedFor(ctx, fleet)
+	if err != nil {
+		return pass, err
+	}
+	plan := workload.PlanFleet(fleet, devices, memberBatch)
+	if pass.ready, err = r.membersReady(ctx, fleet, v1alpha1.DeviceFleetKind, fleet.Spec.TerminalNames, *fleet.Spec.Replicas, plan); err != nil {
+		return pass, err
+	}
+	pass.versions = map[string]int32{}
+	for _, device := range plan.Members {
+		if pass.replicas++; device.Status.Phase == v1alpha1.DeviceOnline {
+			pass.online++
+		}
+		if version := device.Status.FirmwareVersion; version != "" {
+			pass.versions[version]++
+		}
+	}
+	err = r.carryOut(ctx, plan)
+	if obstacle, isBlocked := blockedState(err); isBlocked {
+		pass.ready, err = obstacle, nil
+	}
+	return pass, err
 }
 
 // setStatus records a transition at once, and new counts only now and then. It reports whether the status has them.
-func (r *fleetReconciler) setStatus(fleet *v1alpha1.DeviceFleet, plan workload.DevicePlan, ready conditionState) (upToDate bool) {
-	var replicas, online int32
-	versions := map[string]int32{}
-	for _, device := range plan.Members {
-		replicas++
-		if device.Status.Phase == v1alpha1.DeviceOnline {
-			online++
-		}
-		if version := device.Status.FirmwareVersion; version != "" {
-			versions[version]++
-		}
-	}
-	status := &fleet.Status
+func (r *fleetReconciler) setStatus(fleet *v1alpha1.DeviceFleet, pass fleetPass) (upToDate bool) {
+	status, ready := &fleet.Status, pass.ready
 	if last := stateOf(status.Conditions, v1alpha1.ConditionReady); last.reason == ready.reason && last.idle == ready.idle && status.ObservedGeneration == fleet.Generation {
-		if status.Replicas == replicas && status.Online == online && maps.Equal(status.Versions, versions) && last.message == ready.message {
+		if status.Replicas == pass.replicas && status.Online == pass.online && maps.Equal(status.Versions, pass.versions) && last.message == ready.message {
 			return true
 		}
 		if !r.mayCount(fleet) {
 			return false
 		}
 	}
-	status.ObservedGeneration, status.Replicas, status.Online, status.Versions = fleet.Generation, replicas, online, versions
+	status.ObservedGeneration, status.Replicas, status.Online, status.Versions = fleet.Generation, pass.replicas, pass.online, pass.versions
 	status.Selector = workload.LabelFleet + "=" + fleet.Name
 	setCondition(&status.Conditions, fleet.Generation, v1alpha1.ConditionReady, ready)
 	return true

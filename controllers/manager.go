@@ -88,11 +88,12 @@ func NewManager(ctx context.Context, cluster *rest.Config, cfg Config) (ctrl.Man
 	pods := contract.NewClient((&net.Dialer{Timeout: claimTimeout}).DialContext, deviceWorkers)
 	kube := newCluster(mgr)
 	origins := newOrigins(kube, pods, cfg.Image)
+	devices := newDeviceReconciler(kube, pods)
 	return mgr, errors.Join(
 		newLedgerReconciler(origins).setup(mgr),
 		(&terminalReconciler{origins}).setup(mgr),
-		newDeviceReconciler(kube, pods).setup(ctx, mgr),
-		(&fleetReconciler{kube}).setup(mgr),
+		devices.setup(ctx, mgr),
+		(&fleetReconciler{devices.claimsWatcher, devices.recordings}).setup(mgr),
 		(&districtReconciler{origins}).setup(mgr),
 		(&uplinkReconciler{origins}).setup(mgr),
 		newScenarioReconciler(kube, cfg.Image).setup(mgr),

@@ -2,8 +2,10 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"sync"
 	"time"
 
@@ -14,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/contract"
+	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/meters/replay"
 )
 
@@ -50,6 +54,14 @@ type parsedConfigMap struct {
 	mu     sync.Mutex
 	source *corev1.ConfigMap      // nil until it is read; without a version if it doesn't exist
 	files  map[string]*parsedFile // by key and options
+	asked  time.Time
+}
+
+// askedLately covers the files of compact fleets, which have no Devices, and ask again at each pass.
+func (p *parsedConfigMap) askedLately() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.asked) < 3*counterInterval
 }
 
 // parsedFile is a file as a recording, or the reason why it isn't one.
@@ -83,7 +95,7 @@ func (r *recordings) of(ctx context.Context, device *v1alpha1.Device) (*parsedFi
 
 	parsed.mu.Lock()
 	defer parsed.mu.Unlock()
-	if parsed.source == nil {
+	if parsed.asked = time.Now(); parsed.source == nil {
 		ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 		defer cancel()
 		source := new(corev1.ConfigMap)
@@ -132,6 +144,23 @@ func parseFile(source *corev1.ConfigMap, ref v1alpha1.ConfigMapKeyRef, options r
 	return &parsedFile{recording: file.Recording, digest: digest, status: &v1alpha1.ReplayStatus{Rows: int32(file.Rows), Notes: file.Notes}, err: err}
 }
 
+// callWithFile makes a claim. It sends the recording only to a ledger that asks for it.
+func callWithFile[In, Out any](ctx context.Context, pods *http.Client, to contract.Target, method contract.Method[In, Out], claim In, file *parsedFile) (Out, error) {
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+	defer cancel()
+	state, err := method.Call(ctx, pods, to, claim)
+	if refusal, refused := errors.AsType[*problem.Error](err); !refused || file == nil || refusal.Reason != contract.RefusalRecordingNeeded {
+		return state, err
+	}
+	// All the Devices of a fleet are asked at the same moment.
+	if _, err, _ := file.uploads.Do(to.Address, func() (any, error) {
+		return contract.RecordingMethod(file.recording).Call(ctx, pods, to, file.recording)
+	}); err != nil {
+		return state, err
+	}
+	return method.Call(ctx, pods, to, claim)
+}
+
 // Start keeps the parsed files current until ctx ends.
 func (r *recordings) Start(ctx context.Context) error {
 	for ticks := time.Tick(recordingPoll); ctx.Err() == nil; wait(ctx, ticks) {
@@ -156,7 +185,7 @@ func (r *recordings) check(ctx context.Context, key client.ObjectKey, parsed *pa
 	if err := list(1); err != nil {
 		return err
 	}
-	if len(devices.Items) > 0 {
+	if len(devices.Items) > 0 || parsed.askedLately() {
 		if changed, err := r.hasChanged(ctx, key, parsed); err != nil || !changed {
 			return err
 		}

@@ -27,8 +27,25 @@ type DeviceFleet struct {
 	Status DeviceFleetStatus `json:"status,omitzero"`
 }
 
+// FleetMode says whether a fleet's devices have resources of their own.
+// +kubebuilder:validation:Enum=Resources;Compact
+type FleetMode string
+
+// The modes of a fleet.
+const (
+	FleetResources FleetMode = "Resources"
+	FleetCompact   FleetMode = "Compact"
+)
+
 // DeviceFleetSpec is the settings of a fleet.
+// +kubebuilder:validation:XValidation:rule="(has(self.mode) && self.mode == 'Compact') == (has(oldSelf.mode) && oldSelf.mode == 'Compact')",message="can't change; delete the fleet and make it again, and its devices keep their GUIDs",fieldPath=".mode"
+// +kubebuilder:validation:XValidation:rule="!has(self.mode) || self.mode != 'Compact' || !self.?template.?spec.?heartbeat.?lease.orValue(false)",message="the devices of a Compact fleet have no Leases",fieldPath=".template.spec.heartbeat.lease"
 type DeviceFleetSpec struct {
+	// Mode is Resources, the default, for a Device resource for each device. With Compact there are
+	// none: the terminals keep the devices by themselves, which suits tens of thousands.
+	// +optional
+	Mode FleetMode `json:"mode,omitempty"`
+
 	// Replicas is the number of Devices. A fleet that shrinks loses its highest numbers.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
@@ -38,6 +55,7 @@ type DeviceFleetSpec struct {
 
 	// TerminalNames are FusionTerminals in the same namespace. A new Device goes to the one that
 	// has the fewest of this fleet, and stays there for as long as that terminal is listed.
+	// In a Compact fleet the terminals take the numbers in turn, so a change to this list moves devices.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=48

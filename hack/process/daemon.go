@@ -117,3 +117,9 @@ func Tail(path string, lines int) string {
 	all := strings.Split(strings.TrimSpace(string(text)), "\n")
 	return strings.Join(all[max(0, len(all)-lines):], "\n")
 }
+
+// PID is the ID of the running process, or 0.
+func (d *Daemon) PID() (pid int) {
+	d.with(func(p *Process) { pid = p.PID() })
+	return pid
+}

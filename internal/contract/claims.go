@@ -103,6 +103,8 @@ type Claims struct {
 	// Unchanged means that the caller's version is current, and Devices is left out.
 	Unchanged bool         `json:"unchanged,omitempty"`
 	Devices   []ClaimState `json:"devices,omitempty"`
+	// Fleets names, in order, the compact fleets that have live devices there.
+	Fleets []string `json:"fleets,omitempty"`
 }
 
 // Release retires the device that a name has claimed, if it is still the one with this GUID.

@@ -62,5 +62,6 @@ func (m *member) listDuties(stored Store) ([]writer.Duty, error) {
 
 // announceStamps tells every pod's cache whether this active's answers may have changed.
 func (m *member) announceStamps(ctx context.Context, t *writer.Term) {
-	m.cache.Load().Announce(ctx, m.config.Origin, func() map[cache.Topic]string { return m.authority.Stamps(t.Epoch) })
+	m.cache.Load().Announce(ctx, m.config.Origin, func() map[cache.Topic]string { return m.authority.Stamps(t.Epoch) },
+		func() []byte { return m.authority.Bulletin(ctx) })
 }

@@ -58,6 +58,7 @@ func Run(stop context.Context, config Config, infra Infrastructure, log *slog.Lo
 	s.joining.Store(&contract.Check{Reason: contract.ReasonStarting, Message: "connecting to MySQL at " + config.MySQL.Address})
 	peer.Handle(s.network, contract.GetStatus, func(context.Context, struct{}) (contract.Status, error) { return s.status(), nil })
 	peer.Handle(s.network, contract.Halt, s.halt)
+	peer.Handle(s.network, contract.GetProfile, profile)
 	peer.Handle(s.network, contract.TokenQuery, access.knows)
 	s.serveLogs()
 

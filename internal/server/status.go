@@ -70,9 +70,10 @@ func (m *member) describe(status *contract.Status) {
 	m.state.Read(func(s *ledger.State) {
 		counts := s.Counts()
 		status.Transactions, status.Confirmed, status.Pending = counts.Total(), counts.Confirmed(), counts.Pending
-		status.Tips, status.Devices = s.Tips(), s.DeviceCount(m.config.Origin, m.left)
+		devices := s.DeviceCounts(m.config.Origin, m.left)
+		status.Tips, status.Devices = s.Tips(), devices.All
 		status.StoredBytes, status.LackingWeight, status.Level = s.StoredBytes(), s.LackingWeight(), s.Level()
-		status.Online, status.PendingCommands = s.OnlineCount(m.config.Origin, m.left), len(s.PendingCommands(m.config.Origin))
+		status.Online, status.PendingCommands = devices.Online, len(s.PendingCommands(m.config.Origin))
 		if status.Districts = districtsOf(s); s.IsCloud() {
 			status.Lost, status.Origins = map[string]bool{}, slices.Sorted(maps.Keys(s.Positions()))
 			for _, terminal := range m.others() {

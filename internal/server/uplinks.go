@@ -39,8 +39,8 @@ func (m *member) openUplink(u contract.Uplink, t *writer.Term) uplink.Target {
 
 func (m *member) onlineDevices() (names []string) {
 	m.state.Read(func(s *ledger.State) {
-		for d := range s.Devices() {
-			if d.Online && d.Terminal() == m.config.Origin {
+		for d := range s.OwnDevices() {
+			if d.Online {
 				names = append(names, d.Profile.Name)
 			}
 		}

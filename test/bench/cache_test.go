@@ -152,6 +152,8 @@ func backendLoad(bed *harness.Bed, card *Scorecard) {
 	card.Judge("Calls at ten times the rate", "within 20%", max(math.Abs(redis-1), math.Abs(mysql-1)) <= 0.2, "Redis %.2f×, MySQL %.2f×", redis, mysql)
 	card.Judge("Memory hits at that rate", "99%", fast.Hits["memory"] >= 0.99, "%.2f%%", 100*fast.Hits["memory"])
 	for _, writes := range []float64{0.001, 0.01, 0.1} {
-		at(5000, writes)
+		if r := at(5000, writes); writes == 0.01 {
+			card.Judge("Memory hits with 1% writes", "95%", r.Hits["memory"] >= 0.95, "%.1f%%", 100*r.Hits["memory"])
+		}
 	}
 }

@@ -42,15 +42,15 @@ type failover struct {
 var failovers = []failover{
 	{
 		name: "promote", title: "Planned handover: `promote`", inject: (*terminal).switchOver,
-		reason: contract.ReasonRequested, target: 200 * time.Millisecond, planned: true,
+		reason: contract.ReasonRequested, target: 50 * time.Millisecond, planned: true,
 	},
 	{
 		name: "delete", title: "Planned handover: pod deleted", inject: (*terminal).deletePod,
-		reason: contract.ReasonHandover, target: 200 * time.Millisecond, planned: true,
+		reason: contract.ReasonHandover, target: 50 * time.Millisecond, planned: true,
 	},
 	{
 		name: "crash", title: "Crash", inject: (*terminal).crash,
-		reason: contract.ReasonRefused, target: 500 * time.Millisecond, uptime: steadyUptime - margin,
+		reason: contract.ReasonRefused, target: 66 * time.Millisecond, uptime: steadyUptime - margin,
 	},
 	{
 		name: "freeze", title: "Freeze", inject: (*terminal).freeze,

@@ -4,6 +4,8 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
+
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // MaxGroup is the most entries in one group.
@@ -51,7 +53,7 @@ func (g Group) Size() int {
 
 // Verify checks the origin's signature on the group's head. Open ties the entries to that head.
 func (g Group) Verify(key ed25519.PublicKey) error {
-	if len(key) != ed25519.PublicKeySize || !ed25519.Verify(key, g.Head.signedBytes(), g.Signature) {
+	if !registry.Verify(key, g.Head.signedBytes(), g.Signature) {
 		return fmt.Errorf("the group that ends at %s:%d is not signed by %s", g.Origin, g.Head.Position, g.Origin)
 	}
 	return nil
@@ -70,8 +72,9 @@ func Seal(key ed25519.PrivateKey, previous Head, entries []Entry) Batch {
 	for i := range entries {
 		g.Bodies[i] = entries[i].Body
 		g.Head = g.Head.Next(entries[i].ID)
+		entries[i].Chain = g.Head.Hash
 	}
-	g.Signature = ed25519.Sign(key, g.Head.signedBytes())
+	g.Signature = registry.Sign(key, g.Head.signedBytes())
 	return Batch{Group: g, Previous: previous, Entries: entries}
 }
 
@@ -84,14 +87,15 @@ func (g Group) Open(previous Head) (Batch, error) {
 	head := previous
 	for i, body := range g.Bodies {
 		want := Ref{Origin: g.Origin, Position: head.Position + 1}
-		e, err := Decode(body)
-		if err != nil {
+		e := &b.Entries[i]
+		if err := e.decode(body); err != nil {
 			return Batch{}, fmt.Errorf("at %s: %w", want, err)
 		}
 		if e.Ref != want {
 			return Batch{}, fmt.Errorf("entry %s stands where %s should", e.Ref, want)
 		}
-		b.Entries[i], head = e, head.Next(e.ID)
+		head = head.Next(e.ID)
+		e.Chain = head.Hash
 	}
 	if head != g.Head {
 		return Batch{}, fmt.Errorf("the hash chain of %s breaks between positions %d and %d", g.Origin, previous.Position+1, head.Position)

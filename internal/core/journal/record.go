@@ -154,6 +154,8 @@ type Entry struct {
 	Record
 	Body []byte
 	ID   Hash
+	// Chain is the hash of its log up to here. Only an entry of a Batch has it.
+	Chain Hash
 }
 
 // Link returns the name by which later entries refer to this one.
@@ -168,26 +170,33 @@ func NewEntry(r Record) Entry {
 }
 
 // Decode reads an entry's canonical bytes.
-func Decode(body []byte) (Entry, error) {
-	e := Entry{Body: body, ID: sha256.Sum256(body)}
+func Decode(body []byte) (e Entry, _ error) {
+	if err := e.decode(body); err != nil {
+		return Entry{}, err
+	}
+	return e, nil
+}
+
+func (e *Entry) decode(body []byte) error {
+	e.Body, e.ID = body, sha256.Sum256(body)
 	if err := cbor.Unmarshal(body, &e.Record); err != nil {
-		return Entry{}, fmt.Errorf("not an entry: %w", err)
+		return fmt.Errorf("not an entry: %w", err)
 	}
 	switch {
 	case e.Kind == Genesis || e.Kind > ReplayEnded:
-		return Entry{}, fmt.Errorf("entry %s is of unknown kind %d", e.Ref, e.Kind)
+		return fmt.Errorf("entry %s is of unknown kind %d", e.Ref, e.Kind)
 	case e.Kind.IsTransaction() && len(e.Parents) == 0:
-		return Entry{}, fmt.Errorf("transaction %s has no parents", e.Ref)
+		return fmt.Errorf("transaction %s has no parents", e.Ref)
 	case (e.Kind == Register || e.Kind == Update) && e.Profile == nil:
-		return Entry{}, fmt.Errorf("entry %s has no device profile", e.Ref)
+		return fmt.Errorf("entry %s has no device profile", e.Ref)
 	case e.Kind == ConfirmRange && e.Range == nil:
-		return Entry{}, fmt.Errorf("entry %s has no range", e.Ref)
+		return fmt.Errorf("entry %s has no range", e.Ref)
 	case !e.complete():
-		return Entry{}, fmt.Errorf("entry %s lacks what its kind, %d, must have", e.Ref, e.Kind)
+		return fmt.Errorf("entry %s lacks what its kind, %d, must have", e.Ref, e.Kind)
 	case e.Level > TopLevel:
-		return Entry{}, &LevelError{Ref: e.Ref, Level: e.Level}
+		return &LevelError{Ref: e.Ref, Level: e.Level}
 	}
-	return e, nil
+	return nil
 }
 
 func (r *Record) complete() bool {

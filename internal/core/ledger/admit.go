@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"cmp"
-	"crypto/ed25519"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
@@ -18,9 +17,9 @@ func (s *State) MayRegister(live Device, p *registry.Profile) error {
 	}
 	holder := "a device registered over HTTP"
 	if live.Profile.Claimed() {
-		holder = "Device " + live.Profile.Name
+		holder = live.Profile.Claimant()
 	}
-	rival := p.Claimed() && (!live.Profile.Claimed() || live.Profile.Name != p.Name)
+	rival := p.Claimed() && (!live.Profile.Claimed() || live.Profile.Claimant() != p.Claimant())
 	if rival || live.Terminal() != s.config.Self {
 		return problem.New(problem.Conflict, "identity_taken", "identity %q belongs to %s, on terminal %s, with GUID %s",
 			p.Identity, holder, live.Terminal(), live.GUID)
@@ -52,7 +51,7 @@ func (d *Draft) describe(r *journal.Record, device Device, w Write) error {
 	}
 	if w.Kind == journal.Forget && !device.Forgotten {
 		if !device.Retired && device.Generation > 0 && device.Profile.Claimed() {
-			return problem.New(problem.Conflict, "device_claimed", "device %s belongs to Device %s: delete that first", device.GUID, device.Profile.Name)
+			return problem.New(problem.Conflict, "device_claimed", "device %s belongs to %s: delete that first", device.GUID, device.Profile.Claimant())
 		}
 		device.Retired = false // all that can still be done to a retired device
 	}
@@ -94,9 +93,12 @@ func (d Device) Check(guid registry.GUID, terminal string) error {
 }
 
 func (d *Draft) reading(r *journal.Record, device Device, w Write) error {
-	if registration, weight, ok := d.state.Transaction(device.Registration.Ref); !ok {
-		return problem.New(problem.Unavailable, "device_changed", "device %s is still registering; try again", device.GUID)
-	} else if threshold := d.state.config.Thresholds.Register; !registration.Confirmed() {
+	if !d.state.Confirmed(device) {
+		_, weight, held := d.state.Transaction(device.Registration.Ref)
+		if !held {
+			return problem.New(problem.Unavailable, "device_changed", "device %s is still registering; try again", device.GUID)
+		}
+		threshold := d.state.config.Thresholds.Register
 		return problem.New(problem.Conflict, "registration_pending", "the registration of device %s is not confirmed yet: weight %d of %d",
 			device.GUID, min(weight, threshold), threshold)
 	}
@@ -149,8 +151,8 @@ func (w *Write) CheckSignature(d Device) {
 		return
 	}
 	r := journal.Record{Device: w.Device, Sequence: *w.Sequence, MeasuredAt: w.MeasuredAt, Payload: w.Payload}
-	w.checked = signatureCheck{key: d.PublicKey, valid: ed25519.Verify(d.PublicKey, r.SignedBytes(), w.Signature)}
-	if r.TimeUnsigned = true; !w.checked.valid && r.MeasuredAt != 0 && ed25519.Verify(d.PublicKey, r.SignedBytes(), w.Signature) {
+	w.checked = signatureCheck{key: d.PublicKey, valid: registry.Verify(d.PublicKey, r.SignedBytes(), w.Signature)}
+	if r.TimeUnsigned = true; !w.checked.valid && r.MeasuredAt != 0 && registry.Verify(d.PublicKey, r.SignedBytes(), w.Signature) {
 		w.checked.valid, w.checked.timeUnsigned = true, true
 	}
 }

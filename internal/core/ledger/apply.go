@@ -17,11 +17,11 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 	log := s.logs[b.Origin]
 	for i := range b.Entries {
 		e := &b.Entries[i]
-		log.Head, log.Bytes = log.Head.Next(e.ID), log.Bytes+uint64(len(e.Body))
+		log.Head, log.Bytes = journal.Head{Position: e.Position, Hash: e.Chain}, log.Bytes+uint64(len(e.Body))
 		switch e.Kind {
 		case journal.Confirm, journal.ConfirmRange:
 			for ref := range e.Confirms() {
-				s.confirm(s.nodes[ref], e.Time, now)
+				s.confirm(s.nodes.at(ref), e.Time, now)
 			}
 		case journal.Cut:
 			s.removals = e.Removals
@@ -39,7 +39,7 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 			s.commands.finish(e.Subject.ID)
 		case journal.Register, journal.Reading:
 			tx := NewTransaction(*e, b.Signature)
-			tx.Chain, log.Round = log.Head.Hash, e.Round
+			tx.Chain, log.Round = e.Chain, e.Round
 			s.insert(tx, now)
 		}
 		if e.Kind.IsAboutDevice() {
@@ -53,12 +53,13 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 	return nil
 }
 
+// edges is valid until the next call.
 func (s *State) edges(r *journal.Record) dag.Edges[*Transaction] {
-	edges := dag.Edges[*Transaction]{Anchor: s.nodes[r.Subject.Ref]}
+	s.parents = s.parents[:0]
 	for _, parent := range r.Parents {
-		edges.Parents = append(edges.Parents, s.nodes[parent.Ref])
+		s.parents = append(s.parents, s.nodes.at(parent.Ref))
 	}
-	return edges
+	return dag.Edges[*Transaction]{Parents: s.parents, Anchor: s.nodes.at(r.Subject.Ref)}
 }
 
 func (s *State) insert(tx *Transaction, now time.Time) {
@@ -83,7 +84,7 @@ func (s *State) insert(tx *Transaction, now time.Time) {
 // hold takes a new node, whose transaction nobody else has seen yet.
 func (s *State) hold(n *node) {
 	tx := n.Value
-	s.nodes[tx.Record.Ref] = n
+	s.nodes.put(tx.Record.Ref, n)
 	if size := len(tx.Record.Payload); size > 0 && s.payloadBytes+size > s.config.Limits.PayloadBytes {
 		tx.Record.Payload, tx.Unloaded = nil, size
 	}
@@ -118,7 +119,7 @@ func (s *State) confirm(n *node, at int64, now time.Time) {
 // prune frees a reading that is both confirmed and saturated. The caller has just replaced its Transaction.
 func (s *State) prune(n *node, now time.Time) {
 	tx := n.Value
-	delete(s.nodes, tx.Record.Ref)
+	s.nodes.remove(tx.Record.Ref)
 	s.payloadBytes -= len(tx.Record.Payload)
 	tx.HardPrunedAt = now.UnixMicro()
 	s.pruned.add(tx)

@@ -12,7 +12,7 @@ func (s *State) Check(b journal.Batch) error {
 		return fmt.Errorf("a group of %s follows position %d, but the log has been read to %d, or has forked",
 			b.Origin, b.Previous.Position, head.Position)
 	}
-	h := batchHistory{state: s, batch: &b, confirmed: map[journal.Ref]bool{}, sequences: map[journal.Ref]Sequences{}, level: s.LevelOf(b.Origin)}
+	h := batchHistory{state: s, batch: &b, confirmed: refSet{}, sequences: map[journal.Ref]Sequences{}, level: s.LevelOf(b.Origin)}
 	for i := range b.Entries {
 		e := &b.Entries[i]
 		if err := Validate(e, s.config.Cloud, &h); err != nil {
@@ -29,7 +29,7 @@ type batchHistory struct {
 	batch     *journal.Batch
 	accepted  uint64
 	level     int // of the batch's log
-	confirmed map[journal.Ref]bool
+	confirmed refSet
 	sequences map[journal.Ref]Sequences // by registration
 }
 
@@ -37,9 +37,7 @@ func (h *batchHistory) accept(e *journal.Entry) {
 	h.accepted++
 	switch e.Kind {
 	case journal.Confirm, journal.ConfirmRange:
-		for ref := range e.Confirms() {
-			h.confirmed[ref] = true
-		}
+		h.confirmed.addAll(&e.Record)
 	case journal.Level:
 		h.level = e.Level
 	case journal.Register:
@@ -59,10 +57,10 @@ func (h *batchHistory) Find(link journal.Link) (Earlier, bool) {
 		e := &h.batch.Entries[link.Position-before-1]
 		return describe(&e.Record, e.ID, e.AutoConfirm)
 	}
-	if n, held := h.state.nodes[link.Ref]; held {
-		return describe(&n.Value.Record, n.Value.ID, n.Value.Confirmed() || h.confirmed[link.Ref])
+	if n := h.state.nodes.at(link.Ref); n != nil {
+		return describe(&n.Value.Record, n.Value.ID, n.Value.Confirmed() || h.confirmed.has(link.Ref))
 	}
-	if r, ended := h.state.ended.at(link.Ref); ended {
+	if r, ok := h.state.brief.at(link.Ref); ok {
 		return describe(&journal.Record{Kind: journal.Register, Device: r.Device, Generation: r.Generation}, r.Link.ID, true)
 	}
 	// Only confirmed readings are pruned.
@@ -73,11 +71,15 @@ func (h *batchHistory) Spent(registration journal.Ref) (Sequences, bool) {
 	if sequence, ok := h.sequences[registration]; ok {
 		return sequence, true
 	}
-	n, held := h.state.nodes[registration]
-	if !held {
+	var d *Device
+	if n := h.state.nodes.at(registration); n != nil {
+		d = h.state.devices.byGUID[n.Value.Record.Device]
+	} else if r, ok := h.state.brief.at(registration); ok {
+		d = h.state.devices.byGUID[r.Device]
+	}
+	if d == nil {
 		return Sequences{}, false
 	}
-	d := h.state.devices.byGUID[n.Value.Record.Device]
 	return d.sequences(), d.Registration.Ref == registration
 }
 

@@ -35,20 +35,38 @@ func continues(last, next *Transaction) bool {
 		next.Record.Origin == last.Record.Origin && next.Record.Position == last.Record.Position+1 && next.Record.Position%journal.BlockSize != 0
 }
 
+// refSet holds the positions of each block of a log as bits. Its keys' positions are the blocks' numbers.
+type refSet map[journal.Ref]uint64
+
+func blockOf(ref journal.Ref) journal.Ref {
+	return journal.Ref{Origin: ref.Origin, Position: ref.Position / journal.BlockSize}
+}
+
+func (s refSet) has(ref journal.Ref) bool {
+	return s[blockOf(ref)]>>(ref.Position%journal.BlockSize)&1 == 1
+}
+
+// addAll adds what a confirmation confirms, which lies within one block.
+func (s refSet) addAll(r *journal.Record) {
+	var bits uint64
+	for ref := range r.Confirms() {
+		bits |= 1 << (ref.Position % journal.BlockSize)
+	}
+	s[blockOf(r.LastConfirmed())] |= bits
+}
+
 // confirm completes a confirmation, and reports whether all that it confirms is still pending.
 func (d *Draft) confirm(r *journal.Record) bool {
 	for ref := range r.Confirms() {
 		tx, _, held := d.state.Transaction(ref)
-		if !held || tx.Confirmed() || d.confirmed[ref] {
+		if !held || tx.Confirmed() || d.confirmed.has(ref) {
 			return false
 		}
 		if tx.identity() {
 			r.Device = tx.Record.Device
 		}
 	}
-	for ref := range r.Confirms() {
-		d.confirmed[ref] = true
-	}
+	d.confirmed.addAll(r)
 	return true
 }
 
@@ -65,7 +83,7 @@ func (s *State) cutsNoLess(removals map[string]journal.Removal) bool {
 // Settled says how far each log has been read, and holds no reading that is still to be confirmed or to gain weight.
 func (s *State) Settled() journal.Positions {
 	settled := s.Positions()
-	for ref, n := range s.nodes {
+	for ref, n := range s.nodes.each() {
 		if !n.Value.identity() {
 			settled[ref.Origin] = min(settled[ref.Origin], ref.Position-1)
 		}

@@ -1,117 +1,113 @@
 package ledger
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
-	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
-// devices is the registry, with its indexes.
+// devices is the registry, with its indexes. They share one Device for each GUID, which is changed in place.
 type devices struct {
-	byGUID     map[registry.GUID]Device
-	byIdentity map[registry.Identity]registry.GUID
-	byName     map[string][]registry.GUID // the live ones
-	live       map[string]int             // by terminal
-	online     map[string]int             // likewise
-	changes    uint64
+	self       string
+	byGUID     map[registry.GUID]*Device
+	byIdentity map[registry.Identity]*Device
+	byName     map[string][]*Device         // the live ones
+	own        map[registry.GUID]*Device    // those of them that are this terminal's
+	counts     map[string]*DeviceCounts     // by terminal
+	templates  map[string]*registry.Profile // the latest of each compact fleet
+
+	changes uint64
+	changed []*Device // by the latest of those changes
 }
 
-func newDevices() devices {
+// DeviceCounts counts live devices.
+type DeviceCounts struct{ All, Online, Simulated int }
+
+// keptChanges is how many changes of devices a State can list, at least.
+const keptChanges = 8192
+
+func newDevices(self string) devices {
 	return devices{
-		byGUID:     map[registry.GUID]Device{},
-		byIdentity: map[registry.Identity]registry.GUID{},
-		byName:     map[string][]registry.GUID{},
-		live:       map[string]int{},
-		online:     map[string]int{},
+		self: self, byGUID: map[registry.GUID]*Device{}, byIdentity: map[registry.Identity]*Device{}, byName: map[string][]*Device{},
+		own: map[registry.GUID]*Device{}, counts: map[string]*DeviceCounts{}, templates: map[string]*registry.Profile{},
 	}
 }
 
 func (s *State) applyToDevice(e *journal.Entry, level int) {
-	old, _ := s.Device(e.Device.Whole())
+	held, old := s.devices.byGUID[e.Device.Whole()], Device{}
+	if held != nil {
+		old = *held
+	} else {
+		old, _ = s.brief.device(e.Device.Whole())
+	}
 	d := old.after(e, level)
-	if e.Kind == journal.Forget || e.Kind == journal.Register && e.Generation > 1 {
-		s.ended.candidates++
+	if e.Kind == journal.Forget || e.Kind == journal.Register && (e.Generation > 1 || e.Profile.Simulation.Fleet != "") {
+		s.brief.candidates++
 	}
 	switch {
 	case d.Profile == nil || d.Profile == noProfile: // about a device that was never registered, or is long forgotten
 	case d.Controls == old.Controls && (e.Kind == journal.Reading && old.Online || e.Kind == journal.Count || e.Kind == journal.Tick || e.Order != nil):
-		s.devices.byGUID[d.GUID] = d
+		*held = d
 	default:
 		s.devices.put(d)
 	}
 }
 
 func (r *devices) put(d Device) {
-	if old, ok := r.byGUID[d.GUID]; ok && !old.Retired {
-		if r.live[old.Terminal()]--; old.Online {
-			r.online[old.Terminal()]--
-		}
-		name := old.Profile.Name
-		if r.byName[name] = slices.DeleteFunc(r.byName[name], func(g registry.GUID) bool { return g == d.GUID }); len(r.byName[name]) == 0 {
+	held := r.byGUID[d.GUID]
+	if held == nil {
+		held = &Device{Retired: true}
+		r.byGUID[d.GUID] = held
+	}
+	if !held.Retired {
+		r.count(held, -1)
+		name := held.Profile.Name
+		if r.byName[name] = slices.DeleteFunc(r.byName[name], func(other *Device) bool { return other == held }); len(r.byName[name]) == 0 {
 			delete(r.byName, name)
 		}
+		delete(r.own, d.GUID)
 	}
-	r.byGUID[d.GUID] = d
+	if fleet := d.Profile.Simulation.Fleet; fleet != "" && d.Profile != held.Profile {
+		d.Profile = d.Profile.Sharing(r.templates[fleet])
+		r.templates[fleet] = d.Profile
+	}
+	*held = d
 	// An identity that was forgotten has had several GUIDs, and serials only rise.
-	if known := r.byIdentity[d.Profile.Identity]; bytes.Compare(d.GUID[:], known[:]) > 0 {
-		r.byIdentity[d.Profile.Identity] = d.GUID
+	if known := r.byIdentity[d.Profile.Identity]; known == nil || d.GUID.Compare(known.GUID) > 0 {
+		r.byIdentity[d.Profile.Identity] = held
 	}
 	if !d.Retired {
-		if r.live[d.Terminal()]++; d.Online {
-			r.online[d.Terminal()]++
+		r.count(held, 1)
+		if r.byName[d.Profile.Name] = append(r.byName[d.Profile.Name], held); d.Terminal() == r.self {
+			r.own[d.GUID] = held
 		}
-		r.byName[d.Profile.Name] = append(r.byName[d.Profile.Name], d.GUID)
 	}
-	r.changes++
+	if r.changes++; len(r.changed) == 2*keptChanges {
+		r.changed = slices.Delete(r.changed, 0, keptChanges)
+	}
+	r.changed = append(r.changed, held)
+}
+
+func (r *devices) count(d *Device, step int) {
+	c := r.counts[d.Terminal()]
+	if c == nil {
+		c = new(DeviceCounts)
+		r.counts[d.Terminal()] = c
+	}
+	if c.All += step; d.Online {
+		c.Online += step
+	}
+	if d.Profile.Simulated() {
+		c.Simulated += step
+	}
 }
 
 // drop takes a forgotten device out of the registry.
-func (r *devices) drop(d Device) {
+func (r *devices) drop(d *Device) {
 	delete(r.byGUID, d.GUID)
-	if r.byIdentity[d.Profile.Identity] == d.GUID {
+	if r.byIdentity[d.Profile.Identity] == d {
 		delete(r.byIdentity, d.Profile.Identity)
 	}
-}
-
-// NameOf returns the name of a device, or of a resource's device. It is empty for one that is unknown, or was forgotten long ago.
-func (s *State) NameOf(guid registry.GUID) string {
-	if d, ok := s.Device(guid.Whole()); ok {
-		return d.Profile.Name
-	}
-	return ""
-}
-
-// DevicesNamed returns the live devices of a name, at any terminal, by GUID.
-func (s *State) DevicesNamed(name string) (named []Device) {
-	for _, guid := range s.devices.byName[name] {
-		named = append(named, s.devices.byGUID[guid])
-	}
-	slices.SortFunc(named, func(a, b Device) int { return bytes.Compare(a.GUID[:], b.GUID[:]) })
-	return named
-}
-
-// DeviceByClaim returns this terminal's live device that a Device's name has claimed.
-func (s *State) DeviceByClaim(name string) (Device, bool) {
-	for _, guid := range slices.Backward(s.devices.byName[name]) {
-		if d := s.devices.byGUID[guid]; d.Terminal() == s.config.Self && d.Profile.Claimed() {
-			return d, true
-		}
-	}
-	return Device{}, false
-}
-
-// OneNamed returns the one live device of a name, among those whose terminals count.
-func (s *State) OneNamed(name string, counts func(terminal string) bool) (Device, error) {
-	named := slices.DeleteFunc(s.DevicesNamed(name), func(d Device) bool { return !counts(d.Terminal()) })
-	switch len(named) {
-	case 0:
-		return Device{}, problem.New(problem.NotFound, "device_not_found", "no device has the name or the GUID %.80q", name)
-	case 1:
-		return named[0], nil
-	}
-	return Device{}, problem.New(problem.Conflict, "device_ambiguous", "%d devices have the name %.80q, such as %s at %s and %s at %s: use a GUID",
-		len(named), name, named[0].GUID, named[0].Terminal(), named[1].GUID, named[1].Terminal())
+	r.changed = nil // or it would keep the device in memory
 }

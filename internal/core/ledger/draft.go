@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/dag"
@@ -101,7 +102,7 @@ type Draft struct {
 	devices   map[registry.GUID]Device
 	level     int // of the log
 	requests  window
-	confirmed map[journal.Ref]bool
+	confirmed refSet
 	commands  commandLoad
 	finished  map[journal.Hash]bool    // commands
 	tallied   map[registry.GUID]uint64 // the steps of districts' meters
@@ -115,9 +116,12 @@ func (s *State) Draft(now time.Time, random *rand.Rand, rule dag.Rule) *Draft {
 	return &Draft{
 		state: s, now: now, selector: selector,
 		Previous: log.Head, round: log.Round, level: s.LevelOf(s.config.Self),
-		devices: map[registry.GUID]Device{}, confirmed: map[journal.Ref]bool{},
+		devices: map[registry.GUID]Device{}, confirmed: refSet{},
 	}
 }
+
+// Expect makes room for so many writes.
+func (d *Draft) Expect(writes int) { d.planned = slices.Grow(d.planned, writes) }
 
 // Add admits a write, or refuses it with a *problem.Error. It returns the position of
 // the write's entry, which is an earlier one if the write has been done before.
@@ -162,7 +166,7 @@ func (d *Draft) Add(w Write) (uint64, error) {
 	wasOnline := device.Online
 	device = device.after(&journal.Entry{Record: r}, d.level)
 	r.Returns = device.Online && !wasOnline && w.Kind != journal.Register && d.level >= journal.SecondLevel
-	d.planned = append(d.planned, planned{Record: r, profile: device.Profile})
+	d.planned = append(d.planned, planned{Record: r, profile: device.Profile, public: device.PublicKey})
 	d.devices[w.Device.Whole()] = device
 	if w.Request != (journal.Request{}) {
 		d.requests.remember(&r)

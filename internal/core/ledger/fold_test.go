@@ -168,8 +168,8 @@ func TestMemoryHoldsOnlyTheFrontier(t *testing.T) {
 		w.settle()
 	}
 	for origin, s := range w.states {
-		if len(s.nodes) > 100 || len(s.pruned.transactions) > maxRecent || s.Counts().Confirmed() < 2950 {
-			t.Errorf("%s holds %d and remembers %d, with counts %+v", origin, len(s.nodes), len(s.pruned.transactions), s.Counts())
+		if s.nodes.count() > 100 || len(s.pruned.transactions) > maxRecent || s.Counts().Confirmed() < 2950 {
+			t.Errorf("%s holds %d and remembers %d, with counts %+v", origin, s.nodes.count(), len(s.pruned.transactions), s.Counts())
 		}
 		for tx := range s.Transactions() {
 			if tx.Record.Kind == journal.Reading && (tx.Record.Payload == nil) != (tx.Confirmed() && origin != "cloud") {

@@ -23,7 +23,7 @@ func TestPayloadsPastTheBudgetStayInTheLog(t *testing.T) {
 	check := func(when string, s *State, wantUnloaded bool) {
 		t.Helper()
 		held, unloaded := 0, 0
-		for _, n := range s.nodes {
+		for _, n := range s.nodes.each() {
 			held, unloaded = held+len(n.Value.Record.Payload), unloaded+n.Value.Unloaded
 			if size := n.Value.PayloadSize(); !n.Value.identity() && !n.Value.Confirmed() && size != len(large.Payload) {
 				t.Fatalf("%s, %s has a payload of %d bytes", when, n.Value.Record.Ref, size)

@@ -30,7 +30,7 @@ type part struct {
 	Requests []answered          `cbor:"8,keyasint,omitempty"`
 
 	Removals map[string]journal.Removal `cbor:"9,keyasint,omitempty"`
-	Ended    []endedRegistration        `cbor:"10,keyasint,omitempty"`
+	Brief    []briefRegistration        `cbor:"10,keyasint,omitempty"`
 	Batches  []batch                    `cbor:"11,keyasint,omitempty"`
 	Commands []*Command                 `cbor:"12,keyasint,omitempty"`
 	Lost     []string                   `cbor:"13,keyasint,omitempty"`
@@ -57,12 +57,12 @@ type Snapshot struct{ whole part }
 func (s *State) Snapshot() Snapshot {
 	whole := part{
 		Format: s.Level(), Origin: s.config.Self, Logs: maps.Clone(s.logs), Counts: s.counts, Removals: s.removals,
-		Nodes: make([]savedNode, 0, len(s.nodes)), Pruned: slices.Clone(s.pruned.transactions),
+		Nodes: make([]savedNode, 0, s.nodes.count()), Pruned: slices.Clone(s.pruned.transactions),
 		Devices:  slices.AppendSeq(make([]Device, 0, len(s.devices.byGUID)), s.AllDevices()),
-		Requests: s.requests.order, Batches: s.requests.cloneBatches(), Ended: s.ended.all,
+		Requests: s.requests.order, Batches: s.requests.cloneBatches(), Brief: s.brief.all,
 		Commands: s.commands.list(), Lost: slices.Sorted(maps.Keys(s.lost)), Districts: s.districts.list(),
 	}
-	for _, n := range s.nodes {
+	for _, n := range s.nodes.each() {
 		whole.Nodes = append(whole.Nodes, savedNode{Transaction: n.Value, Standing: n.Standing()})
 	}
 	return Snapshot{whole}
@@ -89,7 +89,7 @@ func (s Snapshot) Encode(w io.Writer) error {
 		split(whole.Devices, func(some []Device) part { return part{Devices: some} }),
 		split(whole.Requests, func(some []answered) part { return part{Requests: some} }),
 		split(whole.Batches, func(some []batch) part { return part{Batches: some} }),
-		split(whole.Ended, func(some []endedRegistration) part { return part{Ended: some} }),
+		split(whole.Brief, func(some []briefRegistration) part { return part{Brief: some} }),
 		split(whole.Commands, func(some []*Command) part { return part{Commands: some} }),
 		split(whole.Districts, func(some []*District) part { return part{Districts: some} }),
 	)
@@ -135,9 +135,9 @@ func Restore(config Config, r io.Reader) (*State, error) {
 	if !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("not a snapshot: %w", err)
 	}
-	for _, n := range s.nodes {
-		if s.hasEnded(n) {
-			s.ended.candidates++
+	for _, n := range s.nodes.each() {
+		if s.mayBeBrief(n) {
+			s.brief.candidates++
 		}
 	}
 	return s, nil
@@ -164,8 +164,8 @@ func (s *State) restore(p *part, own bool) {
 	for _, d := range p.Devices {
 		s.devices.put(d)
 	}
-	for _, r := range p.Ended {
-		s.ended.add(r)
+	for _, r := range p.Brief {
+		s.brief.add(r)
 	}
 	for _, c := range p.Commands {
 		s.commands.add(c)

@@ -7,12 +7,10 @@ package ledger
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
-	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // Config says whose state this is.
@@ -23,8 +21,6 @@ type Config struct {
 	Limits     Limits
 }
 
-type node = dag.Node[*Transaction]
-
 // State is the ledger as one pod knows it.
 type State struct {
 	config Config
@@ -32,18 +28,19 @@ type State struct {
 	// removals is the newest Cut's, and is never changed in place.
 	removals map[string]journal.Removal
 	graph    *dag.Graph[*Transaction]
-	// nodes holds the registrations that are not in ended, and the readings that are not yet both confirmed and saturated.
-	nodes        map[journal.Ref]*node
+	// nodes holds the registrations that are not in brief, and the readings that are not yet both confirmed and saturated.
+	nodes        nodes
 	payloadBytes int // of those
 	pruned       recent
 	counts       Counts
 	due          due
+	parents      []*node // room for edges
 
 	// unconfirmed holds the registrations that wait for their weight.
 	unconfirmed map[*node]bool
 
 	devices  devices
-	ended    endedRegistrations
+	brief    briefRegistrations
 	requests window
 	commands commands
 
@@ -81,8 +78,8 @@ func empty(config Config) *State {
 		config:  config,
 		logs:    map[string]logState{},
 		graph:   dag.New[*Transaction](config.Thresholds),
-		nodes:   map[journal.Ref]*node{},
-		devices: newDevices(),
+		nodes:   nodes{},
+		devices: newDevices(config.Self),
 
 		unconfirmed: map[*node]bool{},
 		commands:    newCommands(),
@@ -103,7 +100,8 @@ func Genesis() []journal.Entry {
 func New(config Config) *State {
 	s := empty(config)
 	for _, e := range Genesis() {
-		s.nodes[e.Ref], _ = s.graph.Insert(NewTransaction(e, nil), true, dag.Edges[*Transaction]{}, time.Time{})
+		n, _ := s.graph.Insert(NewTransaction(e, nil), true, dag.Edges[*Transaction]{}, time.Time{})
+		s.nodes.put(e.Ref, n)
 		s.counts.Genesis++
 	}
 	return s
@@ -171,8 +169,8 @@ func (s *State) Tips() int { return s.graph.Tips() }
 
 // Transaction returns a transaction that is still in memory, and its weight.
 func (s *State) Transaction(ref journal.Ref) (tx *Transaction, weight int, ok bool) {
-	n, ok := s.nodes[ref]
-	if !ok {
+	n := s.nodes.at(ref)
+	if n == nil {
 		return nil, 0, false
 	}
 	return n.Value, n.Weight(), true
@@ -182,7 +180,7 @@ func (s *State) Transaction(ref journal.Ref) (tx *Transaction, weight int, ok bo
 // memory and the recently pruned.
 func (s *State) Transactions() iter.Seq2[*Transaction, int] {
 	return func(yield func(*Transaction, int) bool) {
-		for _, n := range s.nodes {
+		for _, n := range s.nodes.each() {
 			if !yield(n.Value, n.Weight()) {
 				return
 			}
@@ -195,60 +193,6 @@ func (s *State) Transactions() iter.Seq2[*Transaction, int] {
 	}
 }
 
-// Device returns the device with a GUID, retired or not. One that was forgotten long ago has an empty Profile.
-func (s *State) Device(guid registry.GUID) (Device, bool) {
-	if d, ok := s.devices.byGUID[guid]; ok {
-		return d, true
-	}
-	return s.ended.device(guid)
-}
-
-// DeviceByIdentity returns the device with an identity, retired or not, unless it was forgotten long ago.
-func (s *State) DeviceByIdentity(id registry.Identity) (Device, bool) {
-	return s.Device(s.devices.byIdentity[id])
-}
-
-// AllDevices yields every device that there has been, in no order, but for those that LongForgotten has.
-func (s *State) AllDevices() iter.Seq[Device] { return maps.Values(s.devices.byGUID) }
-
-// Devices yields the devices that are not retired, in no order.
-func (s *State) Devices() iter.Seq[Device] {
-	return func(yield func(Device) bool) {
-		for d := range s.AllDevices() {
-			if !d.Retired && !yield(d) {
-				return
-			}
-		}
-	}
-}
-
-// DeviceCount counts a terminal's live devices. The cloud has those of all that haven't left.
-func (s *State) DeviceCount(origin string, left func(terminal string) bool) int {
-	return s.sum(s.devices.live, origin, left)
-}
-
-// OnlineCount counts those of them that are online.
-func (s *State) OnlineCount(origin string, left func(terminal string) bool) int {
-	return s.sum(s.devices.online, origin, left)
-}
-
-func (s *State) sum(byTerminal map[string]int, origin string, left func(terminal string) bool) int {
-	if origin != s.config.Cloud {
-		return byTerminal[origin]
-	}
-	total := 0
-	for terminal, n := range byTerminal {
-		if !left(terminal) {
-			total += n
-		}
-	}
-	return total
-}
-
-// DeviceChanges grows whenever a device changes in anything but its sequence
-// and counters. It is local to this State.
-func (s *State) DeviceChanges() uint64 { return s.devices.changes }
-
 // RegistrationProgress grows whenever a registration is confirmed, or one that isn't gains weight.
 func (s *State) RegistrationProgress() uint64 {
 	progress := s.counts.Registered * uint64(s.config.Thresholds.Saturation()+1)
@@ -260,19 +204,19 @@ func (s *State) RegistrationProgress() uint64 {
 
 // Confirmed reports whether a device's registration has been confirmed.
 func (s *State) Confirmed(d Device) bool {
-	if registration, ok := s.nodes[d.Registration.Ref]; ok {
+	if registration := s.nodes.at(d.Registration.Ref); registration != nil {
 		return registration.Value.Confirmed()
 	}
-	_, ended := s.ended.at(d.Registration.Ref)
-	return ended
+	_, brief := s.brief.at(d.Registration.Ref)
+	return brief
 }
 
 // DeviceKey returns the key that a registration gave its device, or nil if there is no such registration.
 func (s *State) DeviceKey(registration journal.Ref) []byte {
-	if n, ok := s.nodes[registration]; ok {
+	if n := s.nodes.at(registration); n != nil {
 		return n.Value.Record.DeviceKey
 	}
-	if r, ok := s.ended.at(registration); ok {
+	if r, ok := s.brief.at(registration); ok {
 		return r.Key[:]
 	}
 	return nil

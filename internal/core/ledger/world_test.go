@@ -50,7 +50,7 @@ func (w *world) try(origin string, writes ...Write) (position uint64, err error)
 	for _, write := range writes {
 		position, err = draft.Add(write)
 	}
-	if entries := draft.Finish(func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return testKey }); len(entries) > 0 {
+	if entries := draft.Finish(testKey); len(entries) > 0 {
 		batch := journal.Seal(testKey, draft.Previous, entries)
 		w.logs[origin] = append(w.logs[origin], batch)
 		if !w.deliver(w.states[origin], origin) {
@@ -129,8 +129,8 @@ func (w *world) settle() {
 
 // essence is what all who have read the same entries must agree on.
 func essence(s *State) map[string]string {
-	e := map[string]string{"counts": fmt.Sprint(s.Counts(), s.Tips(), s.Positions(), s.DeviceCount("a", nil), s.DeviceCount("b", nil), s.RegistrationProgress(), s.LackingWeight(), s.Level())}
-	for ref, n := range s.nodes {
+	e := map[string]string{"counts": fmt.Sprint(s.Counts(), s.Tips(), s.Positions(), s.DeviceCounts("a", nil), s.DeviceCounts("b", nil), s.RegistrationProgress(), s.LackingWeight(), s.Level())}
+	for ref, n := range s.nodes.each() {
 		e[ref.String()] = fmt.Sprint(n.Value.ID, n.Standing(), n.Value.ConfirmedAt)
 	}
 	for guid, d := range s.devices.byGUID {

@@ -3,6 +3,7 @@
 package registry
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -93,8 +94,28 @@ func ParseGUID(text string) (GUID, error) {
 	return g, err
 }
 
-func (g GUID) String() string {
-	return fmt.Sprintf("%X-%X-%X-%X", g[0:6], g[6:12], g[12:14], g[14:])
+func (g GUID) String() string { return string(g.appendText(make([]byte, 0, 2*len(g)+3))) }
+
+func (g GUID) appendText(text []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for i, b := range g {
+		if i == 6 || i == 12 || i == 14 {
+			text = append(text, '-')
+		}
+		text = append(text, digits[b>>4], digits[b&15])
+	}
+	return text
+}
+
+// Compare orders GUIDs as their text does.
+func (g GUID) Compare(other GUID) int { return bytes.Compare(g[:], other[:]) }
+
+// UnmarshalBinary spares the CBOR decoder from filling the array by reflection, a byte at a time.
+func (g *GUID) UnmarshalBinary(data []byte) error {
+	if copy(g[:], data); len(data) != len(g) {
+		return fmt.Errorf("a GUID has %d bytes, not %d", len(g), len(data))
+	}
+	return nil
 }
 
 // MarshalText gives JSON the GUID's text. The canonical bytes don't use it.

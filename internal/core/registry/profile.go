@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"reflect"
+	"strings"
 	"time"
 )
 
@@ -47,6 +48,8 @@ type Simulation struct {
 	Firmware *Firmware `cbor:"11,keyasint,omitempty" json:",omitempty"`
 	Member   *Member   `cbor:"12,keyasint,omitempty" json:",omitempty"`
 	Wire     Wire      `cbor:"13,keyasint,omitzero" json:",omitzero"`
+	// Fleet names the compact DeviceFleet that has claimed the device, which then has no Device resource.
+	Fleet string `cbor:"14,keyasint,omitempty" json:",omitempty"`
 }
 
 // BeyondFirstRelease reports whether the settings have something that the first release would ignore.
@@ -56,7 +59,7 @@ func (s Simulation) BeyondFirstRelease() bool {
 			return true
 		}
 	}
-	return s.Firmware != nil || s.Member != nil || s.Wire != Wire{}
+	return s.Firmware != nil || s.Member != nil || s.Wire != Wire{} || s.Fleet != ""
 }
 
 // SameSeries reports whether both give the same readings.
@@ -72,8 +75,35 @@ func (p *Profile) SameKey(other *Profile) bool {
 	return bytes.Equal(p.PublicKey, other.PublicKey) && p.Bootstrap == other.Bootstrap && (!p.Bootstrap || p.Name == other.Name)
 }
 
-// Claimed reports whether a Device resource has claimed the device.
+// Claimed reports whether a Device or a compact fleet has claimed the device.
 func (p *Profile) Claimed() bool { return p.Simulation.Interval != 0 }
+
+// ClaimedAlone reports whether the device has a Device of its own.
+func (p *Profile) ClaimedAlone() bool { return p.Claimed() && p.Simulation.Fleet == "" }
+
+// Claimant names the resource that has claimed the device, with its kind.
+func (p *Profile) Claimant() string {
+	if p.Simulation.Fleet != "" {
+		return "DeviceFleet " + p.Simulation.Fleet
+	}
+	return "Device " + p.Name
+}
+
+// Sharing returns an equal profile, which takes no memory of its own for the parts that like has too. like may be nil.
+func (p *Profile) Sharing(like *Profile) *Profile {
+	if like == nil {
+		return p
+	}
+	shared := *like
+	shared.Name, shared.Given, shared.Identity.Mark2, shared.Simulation.Seed = p.Name, p.Given, p.Identity.Mark2, p.Simulation.Seed
+	if !shared.Equal(p) {
+		return p
+	}
+	if name, ok := strings.CutPrefix(p.Given, p.Identity.Mark1+"+"); ok && name == p.Name && name == p.Identity.Mark2 {
+		shared.Name, shared.Identity.Mark2 = name, name
+	}
+	return &shared
+}
 
 // External reports whether the device signs for itself.
 func (p *Profile) External() bool { return p.PublicKey != nil }

@@ -92,8 +92,10 @@ func (a *API) routes() []route {
 				q.Terminal = r.PathValue("terminal")
 				return page(q, r, params)
 			}, "limit", "cursor"),
-		get[[]query.Device](a, "/api/devices", "The devices, by GUID", query.DevicesView, deviceFilter,
-			"type", "keyword", "terminal", "name", "online", "limit", "cursor"),
+		get[[]query.Device](a, "/api/devices", "The devices, by GUID or by name", query.DevicesView, deviceList,
+			"type", "keyword", "terminal", "name", "online", "compact_fleet", "search", "order", "limit", "cursor"),
+		get[query.DeviceCounts](a, "/api/device-counts", "How many devices are online, and how many run each firmware", query.DeviceCountsView, deviceFilter,
+			"type", "keyword", "terminal", "name", "online", "compact_fleet", "search").strict(),
 		get[query.DeviceDetail](a, "/api/devices/{guid}", "All that is known of a device", query.DeviceView, subject).inRegistry(query.NotExist).forDevices(inPath),
 		get[[]query.Transaction](a, "/api/devices/{guid}/telemetry", "A device's readings, from the archive", query.ReadingsView,
 			func(q *query.Query, r *http.Request, params url.Values) error {
@@ -144,15 +146,18 @@ func page(q *query.Query, _ *http.Request, params url.Values) error {
 	return q.ParsePage(params.Get("limit"), params.Get("cursor"))
 }
 
-func deviceFilter(q *query.Query, r *http.Request, params url.Values) (err error) {
+func deviceList(q *query.Query, r *http.Request, params url.Values) error {
+	return cmp.Or(deviceFilter(q, r, params), page(q, r, params))
+}
+
+func deviceFilter(q *query.Query, _ *http.Request, params url.Values) (err error) {
+	q.Options.Fleet = params.Get("compact_fleet")
 	q.Terminal, q.Keyword, q.Options.Name = params.Get("terminal"), params.Get("keyword"), params.Get("name")
-	if err := q.Options.ParseOnline(params.Get("online")); err != nil {
+	if err := cmp.Or(q.Options.ParseOnline(params.Get("online")), q.Options.ParseSearch(params.Get("search"), params.Get("order"))); err != nil {
 		return err
 	}
 	if name := params.Get("type"); name != "" {
-		if q.Type, err = registry.ParseType(name); err != nil {
-			return err
-		}
+		q.Type, err = registry.ParseType(name)
 	}
-	return page(q, r, params)
+	return err
 }

@@ -22,6 +22,7 @@ func Serve(network *peer.Network, g *gate.Gate, a *query.Authority) {
 	}
 	peer.Handle(network, contract.ClaimDevice, claim)
 	peer.Handle(network, contract.ClaimAtLevel2, claim)
+	peer.Handle(network, contract.ClaimFleet, g.ClaimFleet)
 	peer.Handle(network, contract.ReleaseDevice, func(ctx context.Context, r contract.Release) (struct{}, error) {
 		return struct{}{}, g.Release(ctx, r)
 	})

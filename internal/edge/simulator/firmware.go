@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -17,6 +18,8 @@ import (
 const (
 	// checkRound is how often the devices whose checks are due share one look at the releases.
 	checkRound = 500 * time.Millisecond
+	// upgradesAtOnce is how many upgrades a round begins. It leaves room in the writer's queue.
+	upgradesAtOnce = 1024
 	// byReleases is the issuer of an upgrade that a device has found in the releases.
 	byReleases = "releases"
 )
@@ -40,66 +43,70 @@ func (c checked) due(d ledger.Device, now time.Time) (bool, checked) {
 	return c.controls.QuietUntil != d.Controls.QuietUntil || now.Sub(c.at) >= d.Profile.Simulation.Firmware.Check, c
 }
 
+// upgradable is a device with firmware.
+type upgradable struct {
+	ledger.Device
+	last checked
+}
+
 // RunFirmware has the devices with firmware ask the releases which version to run, until ctx ends.
 // One that should run another gives itself the command upgrade.
 func (s Simulator) RunFirmware(ctx context.Context) {
-	var known map[registry.GUID]checked
-	var devices []ledger.Device
-	var version uint64
+	var seen ledger.Seen
+	var devices map[registry.GUID]*upgradable
 	for pace.Sleep(ctx, checkRound) {
-		var asking []ledger.Device
-		now, before := s.Now(), known
+		now, known, busy := s.Now(), devices, map[registry.GUID]bool{}
 		s.ReadState(func(state *ledger.State) {
-			if state.DeviceChanges() != version {
-				version, devices = state.DeviceChanges(), withFirmware(state)
-			}
-			busy := map[registry.GUID]bool{}
+			seen.Follow(state, func() { devices = map[registry.GUID]*upgradable{} }, func(d ledger.Device, own bool) {
+				if settings := &d.Profile.Simulation; !own || !d.Profile.Simulated() || settings.Firmware == nil || settings.Suspend {
+					delete(devices, d.GUID)
+					return
+				}
+				devices[d.GUID] = cmp.Or(known[d.GUID], new(upgradable))
+				devices[d.GUID].Device = d
+			})
 			for _, c := range state.PendingCommands(state.Config().Self) {
 				busy[c.Device] = true
 			}
-			known = make(map[registry.GUID]checked, len(devices))
-			for _, d := range devices {
-				due, last := false, before[d.GUID]
-				if d.Online && !busy[d.GUID] && !d.Controls.Restarting(now) && d.Controls.Installing == "" {
-					due, last = last.due(d, now)
-				}
-				if known[d.GUID] = last; due {
-					asking = append(asking, d)
-				}
-			}
 		})
+		var asking []*upgradable
+		for _, d := range devices {
+			due := false
+			if d.Online && !busy[d.GUID] && !d.Controls.Restarting(now) && d.Controls.Installing == "" {
+				due, d.last = d.last.due(d.Device, now)
+			}
+			if due {
+				asking = append(asking, d)
+			}
+		}
 		if len(asking) > 0 {
-			s.check(ctx, asking, known)
+			s.check(ctx, asking)
 		}
 	}
-}
-
-func withFirmware(state *ledger.State) (devices []ledger.Device) {
-	for d := range state.Devices() {
-		if settings := &d.Profile.Simulation; d.Terminal() == state.Config().Self && d.Profile.Simulated() && settings.Firmware != nil && !settings.Suspend {
-			devices = append(devices, d)
-		}
-	}
-	return devices
 }
 
 // check notes each device that has had its answer. The others ask again in the next round.
-func (s Simulator) check(ctx context.Context, asking []ledger.Device, known map[registry.GUID]checked) {
+func (s Simulator) check(ctx context.Context, asking []*upgradable) {
 	list, err := s.Gate.Releases(ctx)
 	if err != nil {
 		return
 	}
-	upgrades := make([]gate.Pending, len(asking))
+	upgrades, issued := make([]gate.Pending, len(asking)), 0
 	for i, d := range asking {
+		if issued == upgradesAtOnce {
+			asking = asking[:i]
+			break
+		}
 		first := list.First(&release.Device{ID: d.Profile.Name, Group: d.Profile.Simulation.Firmware.Group, Version: d.FirmwareVersion()})
 		if first >= 0 && list[first].Version != d.FirmwareVersion() {
+			issued++
 			params, _ := json.Marshal(map[string]string{"version": list[first].Version}) // strings always encode
 			upgrades[i] = s.Gate.Command(gate.Command{To: d.GUID, Name: command.Upgrade, Params: params, Timeout: time.Minute, IssuedBy: byReleases}, journal.Request{})
 		}
 	}
 	for i, d := range asking {
 		if _, err := upgrades[i].Wait(ctx); err == nil {
-			known[d.GUID] = checked{s.Now(), d.FirmwareVersion(), d.Controls}
+			d.last = checked{s.Now(), d.FirmwareVersion(), d.Controls}
 		}
 	}
 }

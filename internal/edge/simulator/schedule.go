@@ -3,6 +3,7 @@ package simulator
 import (
 	"container/heap"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
@@ -14,6 +15,7 @@ type device struct {
 	ledger.Device
 	heartbeat, reading time.Time
 	heard              time.Time // of an external device, when its Lease was last renewed
+	index              int       // in the heap
 }
 
 func (d *device) next() time.Time {
@@ -23,55 +25,97 @@ func (d *device) next() time.Time {
 	return d.reading
 }
 
-// schedule is a heap of devices, by who acts next.
-type schedule []*device
+// deadlines is a heap of devices, by who acts next.
+type deadlines []deadline
 
-func (s schedule) Len() int           { return len(s) }
-func (s schedule) Less(i, j int) bool { return s[i].next().Before(s[j].next()) }
-func (s schedule) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
-func (s *schedule) Push(d any)        { *s = append(*s, d.(*device)) }
-func (s *schedule) Pop() any {
-	last := (*s)[len(*s)-1]
-	*s = (*s)[:len(*s)-1]
-	return last
+// deadline repeats its device's next time, so that a comparison stays within the heap's own memory.
+type deadline struct {
+	at     time.Time
+	device *device
+}
+
+func (h deadlines) Len() int           { return len(h) }
+func (h deadlines) Less(i, j int) bool { return h[i].at.Before(h[j].at) }
+func (h deadlines) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].device.index, h[j].device.index = i, j
+}
+
+func (h *deadlines) Push(item any) {
+	d := item.(*device)
+	d.index, *h = len(*h), append(*h, deadline{d.next(), d})
+}
+
+func (h *deadlines) Pop() any {
+	*h = slices.Delete(*h, len(*h)-1, len(*h))
+	return nil
+}
+
+// schedule is the terminal's claimed devices. Its work follows how many change or act, and not how many there are.
+type schedule struct {
+	seen      ledger.Seen
+	byGUID    map[registry.GUID]*device
+	deadlines deadlines
+	paces     map[pacing]int // counts the devices
+}
+
+// pacing is how often a device acts.
+type pacing struct{ reading, heartbeat time.Duration }
+
+func (d *device) pacing() pacing { return pacing{d.Interval(), d.Profile.Simulation.Heartbeat} }
+
+// acted moves the first device to its next time.
+func (s *schedule) acted() {
+	s.deadlines[0].at = s.deadlines[0].device.next()
+	heap.Fix(&s.deadlines, 0)
 }
 
 // shortestSleep lets readings that fall due close together share a commit, a
 // signature and a message to each pod, which together cost far more than one
 // reading does. It is a hundredth of the shortest interval, and 5 ms at least. A
 // busy terminal's is longer: a millisecond for each 30 readings a second, up to 50 ms.
-func (s schedule) shortestSleep() time.Duration {
+func (s *schedule) shortestSleep() time.Duration {
 	sleep, rate := reviewInterval, 0.0
-	for _, d := range s {
-		settings := &d.Profile.Simulation
-		sleep = min(sleep, d.Interval()/100, settings.Heartbeat/10)
-		rate += 1 / d.Interval().Seconds()
+	for p, devices := range s.paces {
+		sleep = min(sleep, p.reading/100, p.heartbeat/10)
+		rate += float64(devices) / p.reading.Seconds()
 	}
 	return max(sleep, 5*time.Millisecond, min(time.Duration(rate/30)*time.Millisecond, 50*time.Millisecond))
 }
 
-// reviewed returns the schedule that the state calls for. A device whose settings are the same keeps its times.
-func (s schedule) reviewed(state *ledger.State, now time.Time, random *rand.Rand) schedule {
-	known := make(map[registry.GUID]*device, len(s))
-	for _, d := range s {
-		known[d.GUID] = d
-	}
-	next := make(schedule, 0, len(s))
-	for current := range state.Devices() {
-		settings := current.Profile.Simulation
-		if current.Terminal() != state.Config().Self || !current.Profile.Claimed() || settings.Suspend && current.Profile.Simulated() {
-			continue
+// review takes in the devices that have changed. One whose settings are the same keeps its times.
+func (s *schedule) review(state *ledger.State, now time.Time, random *rand.Rand) {
+	known := s.byGUID
+	s.seen.Follow(state, func() {
+		s.byGUID, s.deadlines, s.paces = map[registry.GUID]*device{}, nil, map[pacing]int{}
+	}, func(current ledger.Device, own bool) {
+		d := known[current.GUID]
+		s.remove(current.GUID)
+		settings := &current.Profile.Simulation
+		if !own || !current.Profile.Claimed() || settings.Suspend && current.Profile.Simulated() {
+			return
 		}
-		d, ok := known[current.GUID]
-		if !ok || d.Profile != current.Profile || d.Interval() != current.Interval() {
+		if isNew := d == nil; isNew || d.Profile != current.Profile || d.Interval() != current.Interval() {
 			// A random phase spreads many devices' readings over their interval.
 			d = &device{heartbeat: now, reading: now.Add(time.Duration(random.Int64N(int64(current.Interval()))))}
+			if settings.Fleet != "" && current.Online && isNew { // it has a whole TTL from now
+				d.heartbeat = now.Add(time.Duration(random.Int64N(int64(settings.Heartbeat))))
+			}
 		}
-		d.Device = current
-		next = append(next, d)
+		d.Device, s.byGUID[current.GUID] = current, d
+		s.paces[d.pacing()]++
+		heap.Push(&s.deadlines, d)
+	})
+}
+
+func (s *schedule) remove(guid registry.GUID) {
+	if d := s.byGUID[guid]; d != nil {
+		heap.Remove(&s.deadlines, d.index)
+		if s.paces[d.pacing()]--; s.paces[d.pacing()] == 0 {
+			delete(s.paces, d.pacing())
+		}
+		delete(s.byGUID, guid)
 	}
-	heap.Init(&next)
-	return next
 }
 
 // after returns the time after last. A short delay is caught up with, so that

@@ -4,7 +4,6 @@
 package simulator
 
 import (
-	"container/heap"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -18,10 +17,8 @@ import (
 )
 
 const (
-	// reviewInterval is how soon a new or changed device is noticed. Finding it
-	// means reading them all, so each that there is adds reviewCost.
+	// reviewInterval is how soon a new or changed device is noticed.
 	reviewInterval = 100 * time.Millisecond
-	reviewCost     = 200 * time.Microsecond
 
 	renewers = 4
 	backlog  = 1024
@@ -74,28 +71,23 @@ func (s Simulator) Run(ctx context.Context) {
 	})
 
 	var devices schedule
-	var version uint64
 	var reviewed time.Time
 	var shortest time.Duration
 	for {
 		now := time.Now()
-		if now.Sub(reviewed) >= reviewInterval+reviewCost*time.Duration(len(devices)) {
-			reviewed = now
-			s.ReadState(func(state *ledger.State) {
-				if state.DeviceChanges() != version {
-					version, devices = state.DeviceChanges(), devices.reviewed(state, now, s.Random)
-					shortest = devices.shortestSleep()
-				}
-			})
+		if now.Sub(reviewed) >= reviewInterval {
+			s.ReadState(func(state *ledger.State) { devices.review(state, now, s.Random) })
+			reviewed, shortest = now, devices.shortestSleep()
 		}
 		wait := reviewInterval
-		for len(devices) > 0 {
-			if until := devices[0].next().Sub(now); until > 0 {
+		for len(devices.deadlines) > 0 {
+			first := devices.deadlines[0]
+			if until := first.at.Sub(now); until > 0 {
 				wait = min(wait, max(until, shortest))
 				break
 			}
-			r.act(devices[0], now)
-			heap.Fix(&devices, 0)
+			r.act(first.device, now)
+			devices.acted()
 		}
 		for readings := range slices.Chunk(r.due, journal.MaxGroup) { // so that the writer begins on the first while the gate has the next
 			s.Gate.Record(ctx, gate.FromSimulator, readings...)

@@ -63,6 +63,8 @@ type Request struct {
 	Reload bool
 	// Load asks the authority for a value that reflects at least floor.
 	Load func(ctx context.Context, floor journal.Positions) (*Value, error)
+	// Derive, if set, makes the value from the origins' bulletins, or returns nil. Its LoadedAt is that of the oldest that it has used.
+	Derive func(floor journal.Positions, byOrigin map[string]Bulletin) *Value
 }
 
 func (r *Request) reflectedIn(v *Value) bool {
@@ -79,6 +81,8 @@ type Cache struct {
 	shared   *shared
 	changes  *changes
 	loads    singleflight.Group
+
+	bulletinBody atomic.Pointer[func() []byte] // while this pod announces
 
 	loaded, evicted atomic.Uint64
 }
@@ -114,7 +118,7 @@ func (c *Cache) Get(ctx context.Context, r *Request) (*Value, Level, error) {
 	var old *Value
 	if v, ok := c.memory.GetIfPresent(r.Key); ok && r.reflectedIn(v) {
 		left := c.changes.remaining(v, r, settings.MaxStaleness, time.Now())
-		if left > 0 && left < min(settings.MaxStaleness, r.TTL)/4 {
+		if left > 0 && left < min(settings.MaxStaleness, r.TTL)/4 && c.derive(r, v.LoadedAt) == nil {
 			c.join(ctx, r, v) // a key that is asked for this late is hot: its next reader need not wait
 		}
 		if left > 0 {
@@ -122,7 +126,24 @@ func (c *Cache) Get(ctx context.Context, r *Request) (*Value, Level, error) {
 		}
 		old = v
 	}
+	if v := c.derive(r, 0); v != nil {
+		return v, FromMemory, nil
+	}
 	return c.miss(ctx, r, old)
+}
+
+// derive makes and keeps a value from the bulletins, if those are from after some time, and give one that is as fresh as any other must be.
+func (c *Cache) derive(r *Request, after int64) *Value {
+	if r.Derive == nil {
+		return nil
+	}
+	v := r.Derive(c.changes.floor(r), c.changes.allBulletins())
+	if v == nil || v.LoadedAt <= after || !r.reflectedIn(v) || c.changes.remaining(v, r, c.settings().MaxStaleness, time.Now()) <= 0 {
+		return nil
+	}
+	v.ETag = ETag(v.Body)
+	c.memory.Set(r.Key, v)
+	return v
 }
 
 type loaded struct {

@@ -41,6 +41,15 @@ type notice struct {
 	At     int64            `cbor:"4,keyasint,omitempty"`
 
 	Incarnation uint32 `cbor:"5,keyasint"`
+
+	Bulletin Bulletin `cbor:"6,keyasint,omitzero"`
+}
+
+// Bulletin is a short account of itself that an origin sends with each notice. From
+// those, a pod can make again at once the values that the notice has made old.
+type Bulletin struct {
+	Body []byte `cbor:"1,keyasint"`
+	At   int64  `cbor:"2,keyasint"` // when it was begun, in microseconds since 1970
 }
 
 type announcement struct {
@@ -57,10 +66,11 @@ type changes struct {
 	mu        sync.RWMutex
 	floors    map[Topic]journal.Positions
 	announced map[string]announcement
+	bulletins map[string]Bulletin // by origin
 }
 
 func newChanges() *changes {
-	return &changes{floors: map[Topic]journal.Positions{}, announced: map[string]announcement{}}
+	return &changes{floors: map[Topic]journal.Positions{}, announced: map[string]announcement{}, bulletins: map[string]Bulletin{}}
 }
 
 func (c *changes) hear(n notice, now time.Time) {
@@ -75,6 +85,15 @@ func (c *changes) hear(n notice, now time.Time) {
 	for topic, stamp := range n.Stamps {
 		c.announced[Source(n.Origin, topic)] = announcement{stamp: stamp, at: min(n.At, now.UnixMicro())}
 	}
+	if b := n.Bulletin; b.Body != nil && b.At >= c.bulletins[n.Origin].At {
+		c.bulletins[n.Origin] = Bulletin{Body: b.Body, At: min(b.At, now.UnixMicro())}
+	}
+}
+
+func (c *changes) allBulletins() map[string]Bulletin {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return maps.Clone(c.bulletins)
 }
 
 // floor returns the clients' writes that an answer to r must reflect.

@@ -25,7 +25,7 @@ func (c *Cache) Run(ctx context.Context) {
 	defer c.memory.StopAllGoroutines()
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	sending.Go(func() { s.send(ctx) })
+	sending.Go(func() { c.send(ctx) })
 	for ok := true; ok; ok = pace.Sleep(ctx, 250*time.Millisecond) {
 		if err := s.listen(ctx); ctx.Err() == nil {
 			s.note(err)
@@ -85,8 +85,8 @@ func newOutbox() outbox {
 	return outbox{mu: new(sync.Mutex), next: map[string]map[Topic]uint64{}, sent: make(chan struct{}), filled: make(chan struct{}, 1)}
 }
 
-func (s *shared) send(ctx context.Context) {
-	o := &s.outbox
+func (c *Cache) send(ctx context.Context) {
+	s, o := c.shared, &c.shared.outbox
 	for {
 		select {
 		case <-ctx.Done():
@@ -98,7 +98,9 @@ func (s *shared) send(ctx context.Context) {
 		o.next, o.sent = map[string]map[Topic]uint64{}, make(chan struct{})
 		o.mu.Unlock()
 		for origin, written := range next {
-			s.publish(ctx, notice{Origin: origin, Written: written})
+			n := notice{Origin: origin, Written: written, Bulletin: c.bulletin()}
+			s.changes.hear(n, time.Now())
+			s.publish(ctx, n)
 		}
 		close(sent)
 	}
@@ -141,11 +143,21 @@ func (c *Cache) Invalidate(ctx context.Context, write journal.Ref, topics ...Top
 	}
 }
 
-// Announce tells every pod an origin's stamps, four times in each maxStaleness, until ctx ends.
-func (c *Cache) Announce(ctx context.Context, origin string, stamps func() map[Topic]string) {
+// Announce tells every pod an origin's stamps, four times in each maxStaleness, until ctx ends. Meanwhile every notice of this pod's has a bulletin, unless that is nil.
+func (c *Cache) Announce(ctx context.Context, origin string, stamps func() map[Topic]string, bulletin func() []byte) {
+	c.bulletinBody.Store(&bulletin)
+	defer c.bulletinBody.Store(nil)
 	for ok := true; ok; ok = pace.Sleep(ctx, max(c.settings().MaxStaleness/4, 25*time.Millisecond)) {
 		n := notice{Origin: origin, At: time.Now().UnixMicro()}
-		n.Stamps = stamps()
+		n.Stamps, n.Bulletin = stamps(), c.bulletin()
 		c.shared.publish(ctx, n)
 	}
+}
+
+func (c *Cache) bulletin() (b Bulletin) {
+	if body := c.bulletinBody.Load(); body != nil && *body != nil && c.UsesMemory() {
+		b.At = time.Now().UnixMicro()
+		b.Body = (*body)()
+	}
+	return b
 }

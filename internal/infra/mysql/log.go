@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,19 +34,23 @@ const (
 // batch again: reading back would miss a lost statement that commits later.
 func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) error {
 	args := append(make([]any, 0, 4+19*len(b.Entries)), l.self.ID, b.Previous.Position, l.self.ID, b.Previous.Position)
-	head := b.Previous
 	for i := range b.Entries {
 		e := &b.Entries[i]
-		head = head.Next(e.ID)
 		var signature []byte
-		if head == b.Head {
+		if i == len(b.Entries)-1 {
 			signature = b.Signature
 		}
 		c := columnsOf(e)
 		args = append(args, epoch, l.self.ID, l.id, c.Position, uint64(c.Kind), c.TimeUS, c.CreatedUS, c.TxID, c.ReadingOf, c.PayloadSize,
-			c.DeviceAt, c.Parent1At, c.Parent2At, c.AutoConfirm, c.Lasting, e.Body, bytes.Clone(head.Hash[:]), b.Head.Position, signature)
+			c.DeviceAt, c.Parent1At, c.Parent2At, c.AutoConfirm, c.Lasting, e.Body, e.Chain[:], b.Head.Position, signature)
 	}
-	_, err := l.db.appends.ExecContext(ctx, appendInto+fencedRow+strings.Repeat(laterRow, len(b.Entries)-1), args...)
+	query := func() string { return appendInto + fencedRow + strings.Repeat(laterRow, len(b.Entries)-1) }
+	var err error
+	if len(b.Entries) == journal.MaxGroup { // as most are under load, when parsing would be a third of MySQL's work
+		err = l.db.appends.execPrepared(ctx, query, args...)
+	} else {
+		_, err = l.db.appends.ExecContext(ctx, query(), args...)
+	}
 	if n := errorNumber(err); n != errNullInColumn && n != errDuplicateKey {
 		return err
 	}

@@ -17,6 +17,7 @@ type pool struct {
 	readOnly func()
 	// renewing is since when connections have had a short life. It is nil while they have their usual one.
 	renewing atomic.Pointer[time.Time]
+	prepared atomic.Pointer[sql.Stmt]
 }
 
 const (
@@ -63,10 +64,28 @@ func (p *pool) await(ctx context.Context) (done func()) {
 func (p *pool) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	defer p.await(ctx)()
 	result, err := p.DB.ExecContext(ctx, query, args...)
+	return result, p.noteReadOnly(err)
+}
+
+// execPrepared runs a statement that the server parses once for each connection. A pool keeps one such, so every call must give the same query.
+func (p *pool) execPrepared(ctx context.Context, query func() string, args ...any) (err error) {
+	defer p.await(ctx)()
+	statement := p.prepared.Load()
+	if statement == nil {
+		if statement, err = p.PrepareContext(ctx, query()); err != nil { //nolint:sqlclosecheck // It lasts as long as the pool.
+			return p.noteReadOnly(err)
+		}
+		p.prepared.Store(statement)
+	}
+	_, err = statement.ExecContext(ctx, args...)
+	return p.noteReadOnly(err)
+}
+
+func (p *pool) noteReadOnly(err error) error {
 	if isReadOnly(err) {
 		p.readOnly()
 	}
-	return result, err
+	return err
 }
 
 func (p *pool) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {

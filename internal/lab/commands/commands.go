@@ -51,27 +51,17 @@ func ParseParams(words []string) (map[string]json.RawMessage, error) {
 	return params, nil
 }
 
-// Target is a device. One without a GUID can't be sent anything yet.
-type Target struct {
-	Name string
-	GUID registry.GUID
-}
-
-// Targets finds the ledger's Devices that match a selector, or if that is nil, one device by its name or GUID.
-func Targets(ctx context.Context, bed *testbed.Bed, ledger, device string, selector labels.Selector) (targets []Target, _ error) {
+// Targets finds the ledger's devices that match a selector, or if that is nil, one device by its name or GUID.
+func Targets(ctx context.Context, bed *testbed.Bed, ledger, device string, selector labels.Selector) ([]testbed.Device, error) {
 	if selector == nil {
 		guid, err := bed.FindDevice(ctx, ledger, device)
-		return []Target{{Name: device, GUID: guid}}, err
+		return []testbed.Device{{Name: device, GUID: guid}}, err
 	}
 	devices, err := bed.Devices(ctx, ledger, selector)
 	if err == nil && len(devices) == 0 {
 		return nil, fmt.Errorf("no Device of the Ledger %s has the labels %s", ledger, selector)
 	}
-	for _, d := range devices {
-		guid, _ := registry.ParseGUID(d.Status.GUID) // zero if it has none, which Send reports
-		targets = append(targets, Target{Name: d.Name, GUID: guid})
-	}
-	return targets, err
+	return devices, err
 }
 
 // Sent is what has become of one device's command.
@@ -82,9 +72,9 @@ type Sent struct {
 }
 
 // Send issues the command to every target. If it is to wait, it then waits until each has ended.
-func Send(ctx context.Context, api *apiclient.Client, order Order, targets []Target, wait bool) []Sent {
+func Send(ctx context.Context, api *apiclient.Client, order Order, targets []testbed.Device, wait bool) []Sent {
 	all, key := make([]Sent, len(targets)), rand.Text()
-	each := func(do func(*Sent, Target) error) {
+	each := func(do func(*Sent, testbed.Device) error) {
 		var group errgroup.Group
 		group.SetLimit(atOnce)
 		for i := range all {
@@ -97,7 +87,7 @@ func Send(ctx context.Context, api *apiclient.Client, order Order, targets []Tar
 		}
 		_ = group.Wait() // none fails
 	}
-	each(func(s *Sent, to Target) error {
+	each(func(s *Sent, to testbed.Device) error {
 		if s.DeviceName, s.Name = to.Name, order.Name; to.GUID == (registry.GUID{}) {
 			return fmt.Errorf("the Device %s has no GUID yet", to.Name)
 		}
@@ -107,7 +97,7 @@ func Send(ctx context.Context, api *apiclient.Client, order Order, targets []Tar
 			Body: map[string]any{"name": order.Name, "params": order.Params, "timeout": order.Timeout.String()},
 		})
 	})
-	each(func(s *Sent, _ Target) (err error) {
+	each(func(s *Sent, _ testbed.Device) (err error) {
 		for wait && err == nil && s.Pending() {
 			if time.Since(s.ExpiresAt) > patience {
 				return fmt.Errorf("terminal %s has not ended it by its deadline", s.TerminalID)

@@ -15,6 +15,7 @@ import (
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/lab/apiclient"
+	"github.com/fusionsim/fusionsim/internal/operator/workload"
 )
 
 // DeviceGUID reads text as a GUID, or else as the name of one of the ledger's Devices. If it is
@@ -48,18 +49,44 @@ func (b *Bed) DeviceGUID(ctx context.Context, ledger, text string) (guid registr
 	return guid, true, nil
 }
 
-// Devices lists the Devices of a ledger's terminals that match a selector of labels.
-func (b *Bed) Devices(ctx context.Context, ledger string, selector labels.Selector) ([]v1alpha1.Device, error) {
+// Device is a device that a resource has claimed. Its GUID is zero if it has none yet.
+type Device struct {
+	GUID registry.GUID `json:"device_id"`
+	Name string        `json:"device_name"`
+}
+
+// Devices lists a ledger's devices that match a selector of labels. Those of a compact fleet have the labels that its Devices would have.
+func (b *Bed) Devices(ctx context.Context, ledger string, selector labels.Selector) (found []Device, _ error) {
 	var terminals v1alpha1.FusionTerminalList
 	var devices v1alpha1.DeviceList
-	if err := errors.Join(b.List(ctx, &terminals), b.List(ctx, &devices, client.MatchingLabelsSelector{Selector: selector})); err != nil {
+	var fleets v1alpha1.DeviceFleetList
+	if err := errors.Join(b.List(ctx, &terminals), b.List(ctx, &fleets), b.List(ctx, &devices, client.MatchingLabelsSelector{Selector: selector})); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(devices.Items, func(d v1alpha1.Device) bool {
-		return !slices.ContainsFunc(terminals.Items, func(t v1alpha1.FusionTerminal) bool {
-			return t.Name == d.Spec.TerminalName && t.Spec.LedgerName == ledger
-		})
-	}), nil
+	inLedger := func(terminal string) bool {
+		return slices.ContainsFunc(terminals.Items, func(t v1alpha1.FusionTerminal) bool { return t.Name == terminal && t.Spec.LedgerName == ledger })
+	}
+	for _, d := range devices.Items {
+		if guid, _ := registry.ParseGUID(d.Status.GUID); inLedger(d.Spec.TerminalName) {
+			found = append(found, Device{GUID: guid, Name: d.Name})
+		}
+	}
+	for _, fleet := range fleets.Items {
+		if fleet.Spec.Mode != v1alpha1.FleetCompact || !slices.ContainsFunc(fleet.Spec.TerminalNames, inLedger) || !selector.Matches(labels.Set(workload.FirstOf(&fleet).Labels)) {
+			continue
+		}
+		api, err := b.API(ctx, ledger)
+		if err != nil {
+			return nil, err
+		}
+		for page, err := range apiclient.Pages[Device](ctx, api, "/api/devices?order=name&compact_fleet="+fleet.Name) {
+			if err != nil {
+				return nil, fmt.Errorf("listing the devices of the fleet %s: %w", fleet.Name, err)
+			}
+			found = append(found, page...)
+		}
+	}
+	return found, nil
 }
 
 // FindDevice is DeviceGUID, and then asks the registry for the one device of that name.
@@ -76,7 +103,7 @@ func (b *Bed) FindDevice(ctx context.Context, ledger, text string) (registry.GUI
 
 func deviceNamed(ctx context.Context, api *apiclient.Client, name string) (guid registry.GUID, _ error) {
 	var guids []string
-	for page, err := range apiclient.Pages[listedDevice](ctx, api, "/api/devices?name="+url.QueryEscape(name)) {
+	for page, err := range apiclient.Pages[Device](ctx, api, "/api/devices?name="+url.QueryEscape(name)) {
 		if err != nil {
 			return guid, fmt.Errorf("looking for the device %q: %w", name, err)
 		}
@@ -93,9 +120,4 @@ func deviceNamed(ctx context.Context, api *apiclient.Client, name string) (guid 
 		return guid, nil
 	}
 	return guid, fmt.Errorf("%d devices are named %q: give one of the GUIDs %s", len(guids), name, listOf(guids))
-}
-
-type listedDevice struct {
-	GUID registry.GUID `json:"device_id"`
-	Name string        `json:"device_name"`
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/meters/district"
 )
@@ -120,6 +121,23 @@ func stamp(device *v1alpha1.Device, fleet *v1alpha1.DeviceFleet, number int, has
 		device.Spec.Telemetry.Seed = new(*seed + int64(number))
 	}
 	return device
+}
+
+// FleetClaims returns what a compact fleet asks of each of its terminals. recording is the digest of the file that it replays, if any.
+func FleetClaims(fleet *v1alpha1.DeviceFleet, recording string) map[string]contract.FleetClaim {
+	template := Claim(FirstOf(fleet), recording)
+	// Scaling changes the generation, and must not change each device.
+	template.Revision = fmt.Sprintf("%.8s/%s/%.16s", fleet.UID, templateHash(fleet), recording)
+	claims, terminals := map[string]contract.FleetClaim{}, fleet.Spec.TerminalNames
+	for i, terminal := range terminals {
+		claims[terminal] = contract.FleetClaim{Fleet: fleet.Name, First: i, Step: len(terminals), End: int(ptr.Deref(fleet.Spec.Replicas, 1)), Template: template}
+	}
+	return claims
+}
+
+// FirstOf returns a fleet's device 0, as a Device without a terminal.
+func FirstOf(fleet *v1alpha1.DeviceFleet) *v1alpha1.Device {
+	return stamp(&v1alpha1.Device{ObjectMeta: metav1.ObjectMeta{Name: fleet.Name + "-0", Namespace: fleet.Namespace}}, fleet, 0, "")
 }
 
 func templateHash(fleet *v1alpha1.DeviceFleet) string {

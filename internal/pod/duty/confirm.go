@@ -8,36 +8,31 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hdevalence/ed25519consensus"
-
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/pace"
 	"github.com/fusionsim/fusionsim/internal/pod/state"
 	"github.com/fusionsim/fusionsim/internal/pod/writer"
 )
 
 // forgeries returns the readings that their devices didn't sign, given the key of each registration.
-// A batch costs half as much as its signatures one by one, so those are checked only if it fails.
-func forgeries(due []*ledger.Transaction, keys map[journal.Ref]ed25519.PublicKey) (forged []journal.Link) {
+// A batch costs far less than its signatures one by one, so those are checked only if it fails.
+func forgeries(batch *registry.BatchVerifier, due []*ledger.Transaction, keys map[journal.Ref]ed25519.PublicKey) (forged []journal.Link) {
 	check := func(some []*ledger.Transaction) bool {
-		batch, empty := ed25519consensus.NewPreallocatedBatchVerifier(len(some)), true
 		for _, tx := range some {
 			if r := &tx.Record; r.Kind == journal.Reading {
 				batch.Add(keys[r.Subject.Ref], r.SignedBytes(), r.DeviceSignature)
-				empty = false
 			}
 		}
-		return empty || batch.Verify()
+		return batch.Verify()
 	}
-	for some := range slices.Chunk(due, journal.MaxGroup) {
-		if check(some) {
-			continue
-		}
-		for i, tx := range some {
-			if !check(some[i : i+1]) {
-				forged = append(forged, tx.Link())
-			}
+	if check(due) {
+		return nil
+	}
+	for i, tx := range due {
+		if !check(due[i : i+1]) {
+			forged = append(forged, tx.Link())
 		}
 	}
 	return forged
@@ -79,7 +74,7 @@ type pass struct {
 
 // Run is a writer.Duty.
 func (d Confirm) Run(ctx context.Context, t *writer.Term) {
-	forged := map[journal.Ref]bool{}
+	forged, batch := map[journal.Ref]bool{}, new(registry.BatchVerifier)
 	for failing := false; ctx.Err() == nil; {
 		changed := d.State.Changed()
 		var p pass
@@ -100,7 +95,7 @@ func (d Confirm) Run(ctx context.Context, t *writer.Term) {
 		if err != nil && !failing && ctx.Err() == nil {
 			d.Log.Warn("can't read back the readings that are to be confirmed", "error", err)
 		}
-		if failing = err != nil; failing || !d.confirm(ctx, t, p, forged) {
+		if failing = err != nil; failing || !d.confirm(ctx, t, p, forgeries(batch, p.due, p.keys), forged) {
 			pace.Sleep(ctx, retryPause)
 		} else if len(p.due) < journal.MaxGroup && p.bytes < maxPassBytes {
 			pace.Sleep(ctx, min(time.Duration(len(p.due))*gathering, maxGathering)-time.Since(began))
@@ -108,9 +103,9 @@ func (d Confirm) Run(ctx context.Context, t *writer.Term) {
 	}
 }
 
-// confirm confirms what is not forged, and reports whether that was committed.
-func (d Confirm) confirm(ctx context.Context, t *writer.Term, p pass, forged map[journal.Ref]bool) bool {
-	for _, link := range forgeries(p.due, p.keys) {
+// confirm adds the forgeries that were found to the others, confirms the rest, and reports whether that was committed.
+func (d Confirm) confirm(ctx context.Context, t *writer.Term, p pass, found []journal.Link, forged map[journal.Ref]bool) bool {
+	for _, link := range found {
 		forged[link.Ref] = true
 		d.Log.Error("a reading has a false device signature, and won't be confirmed", "tx", link.ID.String(), "at", link.String())
 	}

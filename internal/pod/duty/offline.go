@@ -1,7 +1,6 @@
 package duty
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -22,10 +21,15 @@ type Offline struct {
 	Liveness *state.Liveness
 }
 
+// lapsesAtOnce leaves room in the writer's queue when a large fleet falls silent.
+const lapsesAtOnce = 4096
+
 // Run is a writer.Duty.
 func (d Offline) Run(ctx context.Context, t *writer.Term) {
-	for pace.Sleep(ctx, 250*time.Millisecond) {
-		d.prune()
+	for round := 0; pace.Sleep(ctx, 250*time.Millisecond); round++ {
+		if round%20 == 0 {
+			d.prune()
+		}
 		if t.Refusing() {
 			continue // no reading is being taken, so silence says nothing
 		}
@@ -51,13 +55,13 @@ func (d Offline) prune() {
 func (d Offline) lapsed() (devices []registry.GUID) {
 	d.State.Read(func(s *ledger.State) {
 		d.Liveness.Judge(func(lapsed func(registry.GUID, *registry.Profile) bool) {
-			for device := range s.Devices() {
-				if device.Online && device.Terminal() == s.Config().Self && lapsed(device.GUID, device.Profile) {
+			for device := range s.OwnDevices() {
+				if device.Online && lapsed(device.GUID, device.Profile) {
 					devices = append(devices, device.GUID)
 				}
 			}
 		})
 	})
-	slices.SortFunc(devices, func(a, b registry.GUID) int { return bytes.Compare(a[:], b[:]) })
-	return devices
+	slices.SortFunc(devices, registry.GUID.Compare)
+	return devices[:min(len(devices), lapsesAtOnce)]
 }

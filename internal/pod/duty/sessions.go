@@ -46,7 +46,15 @@ type sessionsTerm struct {
 	Sessions
 	epoch     uint64
 	saved     map[registry.GUID]shown
-	forgotten int // the mark of the last of the state's LongForgotten
+	forgotten int           // the mark of the last of the state's LongForgotten
+	complete  registryStamp // as of which every row has been written
+}
+
+// registryStamp changes when a device does, or when a terminal that has some leaves or comes back.
+type registryStamp struct {
+	state   *ledger.State
+	changes uint64
+	listed  int
 }
 
 // Run is a writer.Duty.
@@ -71,15 +79,31 @@ func sessionOf(d ledger.Device, state string) mysql.Session {
 }
 
 func (v *sessionsTerm) saveChanged(ctx context.Context) error {
-	var changed []ledger.Device
+	var changed []registry.GUID
+	var stamp registryStamp
 	v.State.Read(func(s *ledger.State) {
+		if stamp = (registryStamp{s, s.DeviceChanges(), s.DeviceCounts(s.Config().Cloud, v.Left).All}); stamp == v.complete {
+			return
+		}
 		for d := range s.AllDevices() {
 			if (shown{d.Profile, v.stateOf(d)}) != v.saved[d.GUID] {
-				changed = append(changed, d)
+				changed = append(changed, d.GUID)
 			}
 		}
 	})
-	for page := range slices.Chunk(changed, perStatement) {
+	slices.SortFunc(changed, registry.GUID.Compare) // as the table is
+	for guids := range slices.Chunk(changed, perStatement) {
+		var page []ledger.Device
+		v.State.Read(func(s *ledger.State) {
+			for _, guid := range guids {
+				if d, _ := s.Device(guid); d.Profile.Name != "" { // or else saveLongForgotten has it by now
+					page = append(page, d)
+				}
+			}
+		})
+		if len(page) == 0 {
+			continue
+		}
 		sessions := make([]mysql.Session, len(page))
 		for i, d := range page {
 			sessions[i] = sessionOf(d, v.stateOf(d))
@@ -91,6 +115,7 @@ func (v *sessionsTerm) saveChanged(ctx context.Context) error {
 			v.saved[d.GUID] = shown{d.Profile, sessions[i].State}
 		}
 	}
+	v.complete = stamp
 	return nil
 }
 

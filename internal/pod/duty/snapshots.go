@@ -17,7 +17,7 @@ import (
 )
 
 // A snapshot is saved once the logs have grown by so much, which bounds the tail that a
-// restore has to read. A backlog makes a snapshot costly, so it makes them a little rarer.
+// restore has to read. A backlog or a large registry makes a snapshot costly, and so makes them rarer.
 const (
 	tailEntries = 40_000
 	tailBytes   = 64 << 20
@@ -84,9 +84,11 @@ func (d *Snapshots) Run(ctx context.Context, t *writer.Term) {
 	d.State.Read(func(s *ledger.State) { savedBytes = s.Bytes() })
 	for tried, live := time.Now(), true; live; {
 		live = pace.Sleep(ctx, 500*time.Millisecond)
-		var entries, bytes, pending uint64
-		d.State.Read(func(s *ledger.State) { entries, bytes, pending = s.Entries(), s.Bytes(), s.Counts().Pending })
-		long := entries >= saved+tailEntries+pending/8 || bytes >= savedBytes+tailBytes
+		var entries, bytes, size uint64
+		d.State.Read(func(s *ledger.State) {
+			entries, bytes, size = s.Entries(), s.Bytes(), s.Counts().Pending/8+uint64(s.DevicesKnown())
+		})
+		long := entries >= saved+tailEntries+size || bytes >= savedBytes+tailBytes
 		if entries <= saved || live && !long && time.Since(tried) < d.Interval() || d.Health.Failure() != nil {
 			continue
 		}

@@ -39,26 +39,31 @@ func (g *Gate) claimed(name string) (d ledger.Device, ok bool) {
 	return d, ok
 }
 
-// Claim makes the log agree with a Device.
-func (g *Gate) Claim(ctx context.Context, c contract.Claim) error {
+// checkClaim returns a claim's registration, if this terminal can run the device.
+func (g *Gate) checkClaim(ctx context.Context, c contract.Claim) (r Registration, err error) {
 	if _, err := g.config.Writer.Term(); err != nil {
-		return err
+		return r, err
 	}
-	r, err := registrationOf(c)
-	if err != nil {
-		return err
+	if r, err = registrationOf(c); err != nil {
+		return r, err
 	}
 	if err := g.checkMember(c); err != nil {
-		return err
+		return r, err
 	}
 	if player, err := g.meters.player(ctx, r.Profile); errors.Is(err, mysql.ErrNoRecording) {
-		return problem.New(problem.NotFound, contract.RefusalRecordingNeeded, "the ledger doesn't have the recording of Device %s yet", c.Name)
+		return r, problem.New(problem.NotFound, contract.RefusalRecordingNeeded, "the ledger doesn't have the recording of Device %s yet", c.Name)
 	} else if err != nil {
-		return g.unavailable(err)
+		return r, g.unavailable(err)
 	} else if player != nil && !g.canPlay(player) {
-		return problem.ErrUpgrading
+		return r, problem.ErrUpgrading
 	}
-	if r, err = g.numberResources(ctx, r); err != nil {
+	return g.numberResources(ctx, r)
+}
+
+// Claim makes the log agree with a Device.
+func (g *Gate) Claim(ctx context.Context, c contract.Claim) error {
+	r, err := g.checkClaim(ctx, c)
+	if err != nil {
 		return err
 	}
 	d, ok := g.claimed(c.Name)

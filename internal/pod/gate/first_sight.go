@@ -21,7 +21,7 @@ func (g *Gate) RegisterUnknown(ctx context.Context, name string, ttl time.Durati
 	}
 	g.config.State.Read(func(s *ledger.State) {
 		d, known := s.DeviceByIdentity(r.Profile.Identity)
-		if n := s.DeviceCount(g.config.Origin, g.config.Left); n >= maxDevices {
+		if n := s.DeviceCounts(g.config.Origin, g.config.Left).All; n >= maxDevices {
 			err = problem.New(problem.Conflict, "too_many_devices", "%q is not registered: the terminal has %d devices, and maxDevices is %d", name, n, maxDevices)
 		} else if known && d.Check(d.GUID, g.config.Origin) == nil && d.Profile.Name != name {
 			err = problem.New(problem.Conflict, "identity_taken", "%q is the identity of the device named %q, with GUID %s", name, d.Profile.Name, d.GUID)

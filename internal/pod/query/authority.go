@@ -137,6 +137,8 @@ func (a *Authority) render(ctx context.Context, ask question) (*cache.Value, err
 		data, v.Next, err = a.ledger(ctx, q)
 	case DevicesView:
 		data, v.Next = a.devices(q)
+	case DeviceCountsView:
+		data = a.deviceCounts(q)
 	case DeviceView:
 		data, err = a.device(q)
 	case ReadingsView:
@@ -223,29 +225,4 @@ func (a *Authority) addKeys(ctx context.Context, page []Transaction) (err error)
 		}
 	}
 	return nil
-}
-
-// report is an origin's part in the views that show them all.
-type report struct {
-	Summary   Summary      `json:"summary"`
-	Storage   Storage      `json:"storage"`
-	Simulated int          `json:"simulated"`
-	Reflects  *cache.Value `json:"reflects"`
-}
-
-func (a *Authority) report(ctx context.Context, floor journal.Positions) (report, error) {
-	v, err := a.begin(ctx, floor, LedgerTopic)
-	if err != nil {
-		return report{}, err
-	}
-	r := report{Storage: a.storage(), Reflects: v}
-	a.State.Read(func(s *ledger.State) {
-		r.Summary = summarise(s, a.Origin, a.Left)
-		for d := range s.Devices() {
-			if d.Terminal() == a.Origin && d.Profile.Simulated() {
-				r.Simulated++
-			}
-		}
-	})
-	return r, nil
 }

@@ -109,6 +109,7 @@ type Device struct {
 	Liveness   Liveness        `json:"liveness,omitempty" enum:"online,offline,unknown" doc:"unknown while its terminal is not heard from"`
 	LastSeen   *time.Time      `json:"last_seen" doc:"the time of its latest entry that shows life"`
 	Firmware   *string         `json:"firmware_version" doc:"what a simulated device runs, if that has been set"`
+	Fleet      string          `json:"compact_fleet,omitempty" doc:"the DeviceFleet of a device that has no Device resource"`
 	Value      json.RawMessage `json:"value,omitempty" doc:"with keyword, that key's value in other_info"`
 }
 

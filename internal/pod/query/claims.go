@@ -34,12 +34,15 @@ func (a *Authority) Claims(q contract.ClaimsQuery) (claims contract.Claims, err 
 		if claims.Unchanged = claims.Version == q.Version; claims.Unchanged {
 			return
 		}
-		for d := range s.Devices() {
-			if d.Terminal() == a.Origin && d.Profile.Claimed() {
+		for d := range s.OwnDevices() {
+			if fleet := d.Profile.Simulation.Fleet; d.Profile.ClaimedAlone() {
 				claims.Devices = append(claims.Devices, a.claimState(s, d))
+			} else if fleet != "" && !slices.Contains(claims.Fleets, fleet) {
+				claims.Fleets = append(claims.Fleets, fleet)
 			}
 		}
 	})
+	slices.Sort(claims.Fleets)
 	slices.SortFunc(claims.Devices, func(a, b contract.ClaimState) int { return strings.Compare(a.Name, b.Name) })
 	return claims, nil
 }
@@ -53,8 +56,8 @@ func (a *Authority) claimState(s *ledger.State, d ledger.Device) contract.ClaimS
 	if d.Profile.Simulation.Wire != (registry.Wire{}) {
 		claim.Conflict = a.wiredDevices(s).conflict(d)
 	}
-	registration, weight, _ := s.Transaction(d.Registration.Ref) // a live device keeps its registration
-	if claim.Confirmed = registration.Confirmed(); !claim.Confirmed {
+	if claim.Confirmed = s.Confirmed(d); !claim.Confirmed {
+		_, weight, _ := s.Transaction(d.Registration.Ref)
 		claim.Weight = min(weight, claim.Threshold)
 	}
 	return claim

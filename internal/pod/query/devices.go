@@ -1,7 +1,6 @@
 package query
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -88,6 +87,7 @@ func (a *Authority) listed(d ledger.Device, silent []string) Device {
 	item := Device{
 		DeviceID: d.GUID.String(), DeviceName: d.Profile.Name, TerminalID: d.Terminal(),
 		SignPubkey: d.PublicKey, Bootstrap: d.Profile.Bootstrap, Online: d.Online && !a.Left(d.Terminal()), Liveness: a.liveness(d, silent),
+		Fleet: d.Profile.Simulation.Fleet,
 	}
 	if d.LastSeen != 0 {
 		item.LastSeen = new(utc(d.LastSeen))
@@ -124,36 +124,4 @@ func (a *Authority) device(q Query) (detail DeviceDetail, err error) {
 		}
 	})
 	return detail, err
-}
-
-// devices lists the registry, by GUID.
-func (a *Authority) devices(q Query) (page []Device, next string) {
-	after, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
-	silent := a.Silent()
-	var all []ledger.Device
-	a.State.Read(func(s *ledger.State) {
-		for d := range s.Devices() {
-			if bytes.Compare(d.GUID[:], after[:]) > 0 && !a.Left(d.Terminal()) &&
-				(q.Terminal == "" || d.Terminal() == q.Terminal) && (q.Type == 0 || d.Profile.Identity.Type == q.Type) &&
-				(q.Options.Name == "" || d.Profile.Name == q.Options.Name) && (q.Options.Liveness == "" || a.liveness(d, silent) == q.Options.Liveness) {
-				all = append(all, d)
-			}
-		}
-	})
-	slices.SortFunc(all, func(x, y ledger.Device) int { return bytes.Compare(x.GUID[:], y.GUID[:]) })
-
-	page = []Device{}
-	for _, d := range all {
-		var info map[string]json.RawMessage
-		if q.Keyword != "" && (json.Unmarshal([]byte(d.Profile.Info), &info) != nil || info[q.Keyword] == nil) {
-			continue
-		}
-		if len(page) == q.Limit {
-			return page, page[len(page)-1].DeviceID
-		}
-		item := a.listed(d, silent)
-		item.Value = info[q.Keyword]
-		page = append(page, item)
-	}
-	return page, ""
 }

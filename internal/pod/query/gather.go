@@ -10,6 +10,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
+	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/infra/cache"
 )
@@ -17,23 +18,81 @@ import (
 // reportTimeout is how long one origin may hold up a view of them all.
 const reportTimeout = 2 * time.Second
 
+// report is an origin's part in the views that show them all.
+type report struct {
+	Summary   Summary      `json:"summary"`
+	Storage   Storage      `json:"storage"`
+	Simulated int          `json:"simulated"`
+	Reflects  *cache.Value `json:"reflects"`
+}
+
+func (a *Authority) report(ctx context.Context, floor journal.Positions) (report, error) {
+	v, err := a.begin(ctx, floor, LedgerTopic)
+	if err != nil {
+		return report{}, err
+	}
+	r := report{Storage: a.storage(), Reflects: v}
+	a.State.Read(func(s *ledger.State) {
+		if r.Summary = summarise(s, a.Origin, a.Left); !s.IsCloud() {
+			r.Simulated = s.DeviceCounts(a.Origin, a.Left).Simulated
+		}
+	})
+	return r, nil
+}
+
+// Bulletin is this origin's report as a cache.Bulletin's body, or nil if the pod is not the active.
+func (a *Authority) Bulletin(ctx context.Context) []byte {
+	r, err := a.report(ctx, nil)
+	if err != nil {
+		return nil
+	}
+	body, _ := json.Marshal(r) // holds only text and numbers
+	return body
+}
+
+func originsIn(q Query, settings *Settings) []string {
+	if q.Kind == FusionsView {
+		return settings.Terminals
+	}
+	return append([]string{contract.Cloud}, settings.Terminals...)
+}
+
 // gather builds a view that shows every origin. Each speaks for itself, so a
 // terminal that lags is seen to. For one that is down, its last report stands
 // in, and the view is stale.
 func (s *Service) gather(ctx context.Context, q Query, settings *Settings, floor journal.Positions) (*cache.Value, error) {
-	origins := settings.Terminals
-	if q.Kind != FusionsView {
-		origins = append([]string{contract.Cloud}, origins...)
-	}
-	reports, err := s.reports(ctx, origins, floor)
+	reports, err := s.reports(ctx, originsIn(q, settings), floor)
 	if err != nil {
 		return nil, err
 	}
+	return s.compose(ctx, q, settings, floor, reports)
+}
 
+// fromBulletins is gather for a pod that has been sent every origin's report, and so needs no call. For any other it returns nil.
+func (s *Service) fromBulletins(ctx context.Context, q Query, settings *Settings, floor journal.Positions, bulletins map[string]cache.Bulletin) *cache.Value {
+	var reports []*report
+	oldest := time.Now().UnixMicro()
+	for _, origin := range originsIn(q, settings) {
+		r := new(report)
+		if json.Unmarshal(bulletins[origin].Body, r) != nil || r.Reflects == nil {
+			return nil
+		}
+		reports, oldest = append(reports, r), min(oldest, bulletins[origin].At)
+		s.lastReports.Store(origin, r)
+	}
+	v, err := s.compose(ctx, q, settings, floor, reports)
+	if err != nil {
+		return nil
+	}
+	v.LoadedAt = oldest
+	return v
+}
+
+func (s *Service) compose(ctx context.Context, q Query, settings *Settings, floor journal.Positions, reports []*report) (_ *cache.Value, err error) {
 	// What the floor says of a terminal that has left asks nothing of this view.
 	v := &cache.Value{Positions: maps.Clone(floor), Stamps: map[string]string{}}
 	health := Health{Service: "fusionsim", Mode: settings.CacheMode, Fusions: []Fusion{}}
-	for i, origin := range origins {
+	for i, origin := range originsIn(q, settings) {
 		r := reports[i]
 		if r == nil {
 			v.Stale = true

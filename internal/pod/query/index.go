@@ -30,27 +30,34 @@ func indexed(index *cache.Value, text []byte) bool {
 }
 
 func (a *Authority) index(kind Kind) []byte {
-	var all []ledger.Device
+	var digests [][]byte
+	infos := map[string]bool{} // which many devices share
 	a.State.Read(func(s *ledger.State) {
-		if all = slices.Collect(s.AllDevices()); kind == guidIndex { // readings outlast their device
+		for d := range s.AllDevices() {
+			if kind == guidIndex {
+				digests = append(digests, digestOf(d.GUID[:]))
+			} else if !d.Retired {
+				infos[d.Profile.Info] = true
+			}
+		}
+		if kind == guidIndex { // readings outlast their device
 			for _, d := range s.LongForgotten(0) {
-				all = append(all, d)
+				digests = append(digests, digestOf(d.GUID[:]))
 			}
 		}
 	})
-	var digests [][]byte
-	for _, d := range all {
-		var info map[string]json.RawMessage
-		if kind == guidIndex {
-			digests = append(digests, digestOf(d.GUID[:]))
-		} else if !d.Retired && json.Unmarshal([]byte(d.Profile.Info), &info) == nil {
-			for keyword := range info {
-				digests = append(digests, digestOf([]byte(keyword)))
-			}
+	for text := range infos {
+		for keyword := range infoOf(text) {
+			digests = append(digests, digestOf([]byte(keyword)))
 		}
 	}
 	slices.SortFunc(digests, bytes.Compare)
 	return bytes.Join(slices.CompactFunc(digests, bytes.Equal), nil)
+}
+
+func infoOf(text string) (info map[string]json.RawMessage) {
+	_ = json.Unmarshal([]byte(text), &info) // It is an object, or empty.
+	return info
 }
 
 var noDevices = func() *cache.Value {
@@ -60,7 +67,7 @@ var noDevices = func() *cache.Value {
 
 // fromIndex answers a question about a GUID or a keyword that the ledger doesn't have. For any other it returns nothing.
 func (s *Service) fromIndex(ctx context.Context, q Query) (*cache.Value, cache.Level, error) {
-	if q.Keyword != "" {
+	if q.Keyword != "" && q.Kind == DevicesView {
 		index, level, err := s.Get(ctx, Query{Kind: keywordIndex}, Freshness{})
 		if err != nil || indexed(index, []byte(q.Keyword)) {
 			return nil, level, err

@@ -14,6 +14,9 @@ import (
 type Options struct {
 	Name     string   `json:"name,omitempty"`
 	Liveness Liveness `json:"liveness,omitempty"`
+	Fleet    string   `json:"fleet,omitempty"`
+	Search   string   `json:"search,omitempty"`
+	ByName   bool     `json:"byName,omitempty"`
 
 	// From is included and To is not. They are microseconds since 1970, or noStart and noEnd.
 	From        int64 `json:"from,omitempty"`
@@ -95,6 +98,19 @@ func (o *Options) ParseOnline(text string) error {
 	var ok bool
 	if o.Liveness, ok = map[string]Liveness{"": "", "true": Online, "false": Offline, "unknown": Unheard}[text]; !ok {
 		return problem.New(problem.Invalid, "invalid_query", "online %.20q is not true, false or unknown", text)
+	}
+	return nil
+}
+
+// maxSearch bounds the work that a search makes for each device.
+const maxSearch = 256
+
+// ParseSearch sets the words that a listed device must have, and the order of the list.
+func (o *Options) ParseSearch(words, order string) error {
+	if o.Search, o.ByName = words, order == "name"; len(words) > maxSearch {
+		return problem.New(problem.Invalid, "invalid_query", "search has more than %d bytes", maxSearch)
+	} else if !o.ByName && order != "" && order != "guid" {
+		return problem.New(problem.Invalid, "invalid_query", "order %.20q is not guid or name", order)
 	}
 	return nil
 }

@@ -27,8 +27,8 @@ func (a *Authority) wiredDevices(s *ledger.State) *wiredDevices {
 		return w
 	}
 	var all []ledger.Device
-	for d := range s.Devices() {
-		if d.Profile.Simulation.Wire != (registry.Wire{}) && d.Terminal() == a.Origin {
+	for d := range s.OwnDevices() {
+		if d.Profile.Simulation.Wire != (registry.Wire{}) {
 			all = append(all, d)
 		}
 	}

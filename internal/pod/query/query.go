@@ -31,6 +31,7 @@ const (
 	CloudLedgerView    Kind = "cloud-ledger"
 	TerminalLedgerView Kind = "terminal-ledger"
 	DevicesView        Kind = "devices"
+	DeviceCountsView   Kind = "device-counts"
 	DeviceView         Kind = "device"
 	ReadingsView       Kind = "readings"
 	TransactionView    Kind = "transaction"
@@ -72,7 +73,7 @@ type Query struct {
 
 // released reports whether a pod of the first release understands the query.
 func (q Query) released() bool {
-	return q.Options == Options{} && !slices.Contains([]Kind{MeasuredView, LatestView, SeriesView, DistrictsView, TruthView}, q.Kind)
+	return q.Options == Options{} && !slices.Contains([]Kind{MeasuredView, LatestView, SeriesView, DistrictsView, TruthView, DeviceCountsView}, q.Kind)
 }
 
 func (q Query) key() string {

@@ -78,7 +78,7 @@ func NewService(network *peer.Network, a *Authority, listPods ListPods, c *cache
 
 func topicOf(kind Kind) cache.Topic {
 	switch kind {
-	case DevicesView, guidIndex, keywordIndex:
+	case DevicesView, DeviceCountsView, guidIndex, keywordIndex:
 		return DevicesTopic
 	case ReleasesView:
 		return ReleasesTopic
@@ -133,10 +133,15 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 		r.Load = func(ctx context.Context, floor journal.Positions) (*cache.Value, error) {
 			return s.gather(ctx, q, settings, floor)
 		}
+		if q.Kind != TopologyView {
+			r.Derive = func(floor journal.Positions, bulletins map[string]cache.Bulletin) *cache.Value {
+				return s.fromBulletins(ctx, q, settings, floor, bulletins)
+			}
+		}
 	case OriginsView:
 		r.TTL = originsTTL
 		r.Load = func(ctx context.Context, _ journal.Positions) (*cache.Value, error) { return s.origins(ctx, settings) }
-	case CloudLedgerView, DevicesView, keywordIndex:
+	case CloudLedgerView, DevicesView, DeviceCountsView, keywordIndex:
 		r.Load = from(contract.Cloud)
 	case TerminalLedgerView:
 		r.Only, r.Load = q.Terminal, from(q.Terminal)

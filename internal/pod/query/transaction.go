@@ -133,5 +133,5 @@ func summarise(s *ledger.State, origin string, left func(string) bool) Summary {
 	if origin == s.Config().Cloud {
 		counts = Counts{Pending: c.Pending, Confirmed: c.Confirmed(), Genesis: c.Genesis}
 	}
-	return Summary{TerminalID: origin, TxTotal: c.Total(), TipCount: s.Tips(), DeviceCount: s.DeviceCount(origin, left), Counts: counts}
+	return Summary{TerminalID: origin, TxTotal: c.Total(), TipCount: s.Tips(), DeviceCount: s.DeviceCounts(origin, left).All, Counts: counts}
 }

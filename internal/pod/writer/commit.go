@@ -2,7 +2,6 @@ package writer
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
-	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/mysql"
 	"github.com/fusionsim/fusionsim/internal/infra/pace"
 )
@@ -29,18 +27,8 @@ const (
 type committer struct {
 	*Config
 	term *Term
-	keys map[registry.GUID]deviceKey
 	// mustRescue is set once too many transactions lack weight, and until half as many do.
 	mustRescue bool
-}
-
-type deviceKey struct {
-	profile *registry.Profile
-	key     ed25519.PrivateKey
-}
-
-func newCommitter(config *Config, t *Term) *committer {
-	return &committer{Config: config, term: t, keys: map[registry.GUID]deviceKey{}}
 }
 
 func (c *committer) run() {
@@ -61,25 +49,6 @@ func (c *committer) run() {
 		}
 		if !more {
 			pace.Sleep(ctx, groupInterval-time.Since(began))
-		}
-	}
-}
-
-// deviceKey remembers derived keys: deriving one costs as much as a signature.
-func (c *committer) deviceKey(guid registry.GUID, profile *registry.Profile) ed25519.PrivateKey {
-	known := c.keys[guid]
-	if known.profile != profile {
-		known = deviceKey{profile: profile, key: registry.DeviceKey(c.Key, guid, *profile)}
-		c.keys[guid] = known
-	}
-	return known.key
-}
-
-// dropKeys drops the keys of the devices that a group ends.
-func (c *committer) dropKeys(entries []journal.Entry) {
-	for i := range entries {
-		if e := &entries[i]; e.Kind == journal.Retire || e.Kind == journal.Forget {
-			delete(c.keys, e.Device)
 		}
 	}
 }
@@ -109,8 +78,7 @@ func (c *committer) commit(ctx context.Context, group []*Submission) error {
 	}
 
 	var batch journal.Batch
-	if entries := draft.Finish(c.deviceKey); len(entries) > 0 {
-		c.dropKeys(entries)
+	if entries := draft.Finish(c.Key); len(entries) > 0 {
 		batch = journal.Seal(c.Key, draft.Previous, entries)
 		var err error
 		// No pod could read past an invalid entry, so a bug must not get one into the log.
@@ -142,6 +110,7 @@ func (c *committer) commit(ctx context.Context, group []*Submission) error {
 func (c *committer) admit(group []*Submission) (draft *ledger.Draft, admitted []*Submission) {
 	c.State.Read(func(current *ledger.State) {
 		draft = current.Draft(c.Now(), c.Random, c.rule(current))
+		draft.Expect(len(group))
 		end := draft.Previous.Position
 		for _, s := range group {
 			if err := s.turnedAway[s.write.Device.Whole()]; err != nil {

@@ -101,7 +101,7 @@ func (w *Writer) Lead(ctx context.Context, reason string, promoted func(epoch ui
 	promoted(t.Epoch)
 
 	var running sync.WaitGroup
-	running.Go(newCommitter(&w.config, t).run)
+	running.Go((&committer{Config: &w.config, term: t}).run)
 	for _, duty := range duties {
 		running.Go(func() { duty(t.ctx, t) })
 	}

@@ -103,6 +103,33 @@ func (p posters) prepare(rate float64) load {
 	return l
 }
 
+// batchSize is how many readings a batch has.
+const batchSize = 100
+
+// batchers are devices that post their readings in batches.
+type batchers struct{ posters }
+
+func newBatchers(r *run) source {
+	return batchers{posters{r, r.registerEverywhere("batcher", devicesPerTerminal)}}
+}
+
+func (b batchers) prepare(rate float64) load {
+	l, body := &paced{ctx: b.T.Context(), rate: rate}, "["+strings.Repeat(smallReading+",", batchSize-1)+smallReading+"]"
+	for i, terminal := range b.terminals() {
+		batches := &pool{api: b.Pod(terminal.pod)}
+		for _, guid := range b.devices[i].guids {
+			batches.requests = append(batches.requests, request(batches.api, "/api/devices/"+guid+"/readings", body))
+		}
+		l.senders = append(l.senders, inBatches{batches})
+	}
+	return l
+}
+
+// inBatches counts the readings of a pool's batches.
+type inBatches struct{ *pool }
+
+func (b inBatches) send(due int) int { return batchSize * b.pool.send(due/batchSize) }
+
 // pool sends each request on the connection that was used last, so that a light load keeps few of them busy.
 type pool struct {
 	api      *harness.API

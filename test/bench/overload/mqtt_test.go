@@ -21,15 +21,8 @@ import (
 
 // overMQTT publishes twice what the bed can take, so that the broker has a queue.
 func overMQTT(r *run) {
-	broker := r.Cluster.Sandbox.MQTT
-	r.install("terminals.spec.mqtt.broker="+broker.URL(), "terminals.spec.mqtt.user="+broker.User,
-		"terminals.spec.mqtt.passwordSecretRef.name="+sandbox.Secret, "terminals.spec.mqtt.passwordSecretRef.key=mqtt")
-	for _, terminal := range r.terminals() {
-		r.AwaitCondition("FusionTerminal", terminal.origin, v1alpha1.ConditionBrokerReady, metav1.ConditionTrue)
-	}
-	from := &publishers{run: r, devices: r.registerEverywhere("publisher", devicesPerTerminal)}
-	r.settle()
-	from.others = int(r.statuses()[0].Transactions)
+	r.installWithBroker()
+	from := newPublishers(r)
 	found := r.search(from)
 	r.note("peak, and the best rate without a queue", "%.0f/s and %.0f/s", found.best, found.keepingUp)
 
@@ -69,6 +62,22 @@ type publishers struct {
 
 	// numbered counts the messages of all loads. A message has its number as its sequence, and in its data.
 	numbered, acknowledged atomic.Int64
+}
+
+func (r *run) installWithBroker() {
+	broker := r.Cluster.Sandbox.MQTT
+	r.install("terminals.spec.mqtt.broker="+broker.URL(), "terminals.spec.mqtt.user="+broker.User,
+		"terminals.spec.mqtt.passwordSecretRef.name="+sandbox.Secret, "terminals.spec.mqtt.passwordSecretRef.key=mqtt")
+	for _, terminal := range r.terminals() {
+		r.AwaitCondition("FusionTerminal", terminal.origin, v1alpha1.ConditionBrokerReady, metav1.ConditionTrue)
+	}
+}
+
+func newPublishers(r *run) *publishers {
+	p := &publishers{run: r, devices: r.registerEverywhere("publisher", devicesPerTerminal)}
+	r.settle()
+	p.others = int(r.statuses()[0].Transactions)
+	return p
 }
 
 // undelivered counts the messages that the broker has taken, and that the cloud has not read yet.

@@ -54,7 +54,7 @@ func (r *run) search(from source) (found peak) {
 		found.keepingUp = max(found.keepingUp, confirmed)
 		return true
 	}
-	low, high := 0.0, 2000.0
+	low, high := 0.0, *firstRate
 	for keepsUp(high) {
 		low, high = high, 1.5*high
 	}

@@ -63,6 +63,14 @@ spec:
           spec:
             description: DeviceFleetSpec is the settings of a fleet.
             properties:
+              mode:
+                description: |-
+                  Mode is Resources, the default, for a Device resource for each device. With Compact there are
+                  none: the terminals keep the devices by themselves, which suits tens of thousands.
+                enum:
+                - Resources
+                - Compact
+                type: string
               replicas:
                 default: 1
                 description: Replicas is the number of Devices. A fleet that shrinks
@@ -546,6 +554,7 @@ spec:
                 description: |-
                   TerminalNames are FusionTerminals in the same namespace. A new Device goes to the one that
                   has the fewest of this fleet, and stays there for as long as that terminal is listed.
+                  In a Compact fleet the terminals take the numbers in turn, so a change to this list moves devices.
                 items:
                   maxLength: 48
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -560,6 +569,15 @@ spec:
             required:
             - terminalNames
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .mode
+              message: can't change; delete the fleet and make it again, and its devices
+                keep their GUIDs
+              rule: (has(self.mode) && self.mode == 'Compact') == (has(oldSelf.mode)
+                && oldSelf.mode == 'Compact')
+            - fieldPath: .template.spec.heartbeat.lease
+              message: the devices of a Compact fleet have no Leases
+              rule: '!has(self.mode) || self.mode != ''Compact'' || !self.?template.?spec.?heartbeat.?lease.orValue(false)'
           status:
             default:
               observedGeneration: -1

@@ -1,4 +1,4 @@
-// Lists the devices, by state and by search.
+// Lists the devices, a page at a time. The server searches, counts and sorts them.
 
 import { get, poll } from "./api.js";
 import { listCommands } from "./commands.js";
@@ -7,11 +7,13 @@ import { absence, isCutOff, news, whyStale } from "./origins.js";
 import { plotDevice } from "./readings.js";
 import { showVersions } from "./versions.js";
 
-const mostPages = 20; // of 1,000 devices
-const mostListed = 200;
+const perPage = 200;
 
-let devices = [];
-let more = false; // the ledger has devices beyond mostPages
+let devices = []; // the page that is shown
+let counts = {}; // of all that the search finds, by terminal and state
+let versions = [];
+let pages = [""]; // the query string of each page up to the one that is shown; empty for the first
+let next;
 let old = false; // the list came with X-Stale, or the last attempt to read it failed
 let chosen = null;
 
@@ -26,34 +28,43 @@ export function startDevices() {
       throw error;
     } finally {
       list();
-      showVersions(devices);
+      showVersions(versions);
       say(byId("versions-caveat"), old ? "Not up to date, like the list of devices." : "");
     }
   });
   news.addEventListener("answer", list);
   news.addEventListener("reset", () => {
-    devices = [];
+    [devices, counts] = [[], {}];
     choose(null);
-    refresh();
+    turnTo([""]);
   });
-  for (const control of [byId("search"), byId("states")]) {
-    control.addEventListener("input", () => {
-      list();
-      byId("device-list").scrollTop = 0;
-    });
-  }
+  const turnTo = (wanted) => {
+    [pages, next] = [wanted, undefined];
+    byId("device-list").scrollTop = 0;
+    list();
+    refresh();
+  };
+  for (const control of [byId("search"), byId("states")]) control.addEventListener("input", () => turnTo([""]));
+  byId("earlier").addEventListener("click", () => turnTo(pages.slice(0, -1)));
+  byId("later").addEventListener("click", () => turnTo([...pages, next]));
   onClick(byId("devices"), (guid) => choose(devices.find((device) => device.device_id === guid)));
 }
 
+const wantedState = () => byId("states").querySelector(":checked").value;
+
 async function read(signal) {
-  const pages = [];
-  for (let next = "?"; next && pages.length < mostPages; next = pages.at(-1).next) pages.push(await get(`devices${next}`, signal));
-  const { compare } = new Intl.Collator([], { numeric: true });
-  devices = pages.flatMap((page) => page.data).sort((a, b) => compare(a.device_name, b.device_name));
-  more = Boolean(pages.at(-1).next);
-  old = pages.some((page) => page.stale);
-  // The name counts too, because after a reset another device has the GUID.
-  if (!devices.some((device) => device.device_id === chosen?.device_id && device.device_name === chosen.device_name)) {
+  const search = byId("search").value.trim();
+  const online = { all: "", online: "true", offline: "false", unknown: "unknown" }[wantedState()];
+  const [page, found, all] = await Promise.all([
+    get(`devices${pages.at(-1) || `?${new URLSearchParams({ order: "name", limit: perPage, search, online })}`}`, signal),
+    get(`device-counts?${new URLSearchParams({ search })}`, signal),
+    search && get("device-counts?search=", signal),
+  ]);
+  [devices, next, counts, versions] = [page.data, page.next, found.data.terminals, (all || found).data.versions];
+  old = page.stale || found.stale;
+  // The name counts too, because after a reset another device has the GUID. Only a whole list shows that a device is gone.
+  const listed = devices.some((device) => device.device_id === chosen?.device_id && device.device_name === chosen.device_name);
+  if (!chosen || (!listed && !search && !online && !next && pages.length === 1)) {
     choose(devices.find((device) => stateOf(device) === "online") ?? devices[0] ?? null);
   }
 }
@@ -66,25 +77,24 @@ function choose(device) {
 }
 
 // A state comes from the device's terminal by way of the cloud, so it is known only while both answer and are connected.
-// During an upgrade an older pod may give the list, which then has no liveness.
-function stateOf(device) {
-  if (old || absence("cloud") || absence(device.terminal_id) || isCutOff(device.terminal_id)) return "unknown";
-  return device.liveness ?? (device.online ? "online" : "offline");
+function stateOf({ terminal_id, liveness }) {
+  return old || absence("cloud") || absence(terminal_id) || isCutOff(terminal_id) ? "unknown" : liveness;
 }
 
 function list() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const matching = devices.filter((device) => {
-    const text = [device.device_name, device.device_id, device.terminal_id].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-  const byState = { all: matching, ...Object.groupBy(matching, stateOf) };
-  for (const radio of byId("states").querySelectorAll("input")) say(radio.nextElementSibling, (byState[radio.value]?.length ?? 0).toLocaleString());
-  const found = byState[byId("states").querySelector(":checked").value] ?? [];
-
-  const among = `${more ? "the first " : ""}${count(devices.length, "device")}`;
-  say(byId("matches"), `${found.length.toLocaleString()} of ${among}${found.length > mostListed ? `; ${mostListed} shown` : ""}`);
-  show(byId("devices"), found.slice(0, mostListed).map(row));
+  const byState = { all: 0, online: 0, offline: 0, unknown: 0 };
+  for (const [terminal_id, states] of Object.entries(counts)) {
+    for (const [liveness, n] of Object.entries(states)) {
+      byState.all += n;
+      byState[stateOf({ terminal_id, liveness })] += n;
+    }
+  }
+  for (const radio of byId("states").querySelectorAll("input")) say(radio.nextElementSibling, byState[radio.value].toLocaleString());
+  const before = perPage * (pages.length - 1);
+  const range = next || before > 0 ? `${(before + 1).toLocaleString()} to ${(before + devices.length).toLocaleString()} of ` : "";
+  say(byId("matches"), range + count(byState[wantedState()], "device"));
+  [byId("earlier").disabled, byId("later").disabled] = [before === 0, !next];
+  show(byId("devices"), devices.map(row));
 }
 
 function row(device) {

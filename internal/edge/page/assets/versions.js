@@ -1,18 +1,16 @@
-// Counts the devices by fleet and by firmware version.
+// Shows how many of each fleet's devices run each firmware version.
 
 import { byId, html, say, show } from "./dom.js";
 
 const mostRows = 200;
 
-// Pods know nothing of fleets but that a fleet's devices are named FLEET-NUMBER.
-const fleetOf = (device) => device.device_name.replace(/-\d+$/, "");
-
-export function showVersions(devices) {
-  const fleets = Map.groupBy(devices.filter((device) => device.firmware_version), fleetOf);
-  const rows = [...fleets].flatMap(([fleet, members]) =>
-    [...Map.groupBy(members, (device) => device.firmware_version)].sort(([a], [b]) => a.localeCompare(b, [], { numeric: true })).map(([version, running]) =>
-      html("tr", {}, html("td", {}, fleet), html("td", {}, html("meter", { max: members.length, value: running.length, "aria-label": "Share of the fleet" })),
-        html("td", {}, version), html("td", {}, `${running.length.toLocaleString()} of ${members.length.toLocaleString()}`))));
+export function showVersions(versions) {
+  const rows = [...Map.groupBy(versions, (row) => row.fleet)].flatMap(([fleet, running]) => {
+    const members = running.reduce((sum, row) => sum + row.devices, 0);
+    return running.map(({ version, devices }) =>
+      html("tr", {}, html("td", {}, fleet), html("td", {}, html("meter", { max: members, value: devices, "aria-label": "Share of the fleet" })),
+        html("td", {}, version), html("td", {}, `${devices.toLocaleString()} of ${members.toLocaleString()}`)));
+  });
   say(byId("versions-count"), rows.length === 0 ? "no device has a version" : rows.length > mostRows ? `the first ${mostRows} rows` : "");
   show(byId("versions"), rows.slice(0, mostRows));
 }
