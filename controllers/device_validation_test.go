@@ -77,5 +77,8 @@ func TestValidationOfFleets(t *testing.T) {
 	} {
 		l.checkRefusal(change, l.change(fleetKind, "x", change), cause)
 	}
+	l.checkRefusal("the default mode", l.change(fleetKind, "x", "{mode: Resources}"), "")
+	l.checkRefusal("another mode", l.change(fleetKind, "x", "{mode: Compact}"), "can't change")
+	l.checkRefusal("compact, with Leases", l.create(fleetKind, "y", "{mode: Compact, terminalNames: [north], template: {spec: {heartbeat: {lease: true}}}}"), "no Leases")
 	l.checkRefusal("an identity", l.create(fleetKind, "y", "{terminalNames: [north], template: {spec: {identity: a+b}}}"), "unknown field")
 }

@@ -10,12 +10,12 @@ FAULTS ?= 200
 SEED ?= 1
 DEVICES ?= 10000
 COMPACT ?= 100000
-READINGS ?= 1000000
-RATE ?= 5200
+RATE ?= 15000
 STAGE ?= 60s
 STEP ?= 6s
 SCALE ?= 1
 ROUNDS ?= 3
+OFFERED ?= 10000
 FROM ?= 2000
 OUTAGE ?= 10m
 
@@ -39,8 +39,8 @@ bench-fleet: servers ## Measure a large fleet, and one of a tenth of its size (D
 bench-compact: servers ## Measure a compact fleet through crashes, and one of a tenth of its size (COMPACT=100000).
 	go test -vet=off ./test/bench/fleet -run '^$$' -benchtime 1x -timeout 30m -v -bench '^BenchmarkCompactFleet$$' -args -compact $(COMPACT)
 
-bench-ledger: servers ## Measure readings a second, confirmation time, memory and restore as the ledger grows (READINGS=1000000, RATE=5200).
-	$(BENCH) '^BenchmarkLedger$$' -args -readings $(READINGS) -rate $(RATE)
+bench-ledger: servers ## Measure readings a second, confirmation time, memory and restore as the ledger grows (READINGS=10000000, RATE=15000).
+	$(BENCH) '^BenchmarkLedger$$' -args -readings $(or $(READINGS),10000000) -rate $(RATE)
 
 # STEP is the length of a step in the search for a peak, and FROM the rate of the first.
 RATES = go test -vet=off ./test/bench/overload -run '^$$' -benchtime 1x -timeout 60m -v -bench
@@ -48,15 +48,15 @@ RATES = go test -vet=off ./test/bench/overload -run '^$$' -benchtime 1x -timeout
 bench-throughput: servers first-release ## Find the peak of each way in, in turns with the first release (ROUNDS=3, STEP=6s).
 	$(RATES) '^BenchmarkThroughput$$' -args -rounds $(ROUNDS) -step $(STEP) -from $(FROM) -release $(FIRST_RELEASE_DIR)/bin/fusionsim
 
-bench-profile: servers ## Divide a reading's processor time among the parts, and write the pods' profiles to bin/profiles (CASES='fleet|http|batches|mqtt', RATE).
-	$(RATES) '^BenchmarkProfile$$' -args -cases '$(CASES)' -step $(STEP) -rate $(RATE)
+bench-profile: servers ## Divide a reading's processor time among the parts, and write the pods' profiles to bin/profiles (CASES='fleet|http|batches|mqtt', OFFERED=10000).
+	$(RATES) '^BenchmarkProfile$$' -args -cases '$(CASES)' -step $(STEP) -rate $(OFFERED)
 
 # STAGE is the length of an overload. SCALE multiplies the counts of large, away, stuck and churn.
 bench-overload: servers ## Measure rates, memory and recovery under overload (CASES='fleet|http|mqtt|large|away|stuck|churn', STAGE=60s).
 	$(RATES) '^BenchmarkOverload$$' -args -cases '$(CASES)' -stage $(STAGE) -step $(STEP) -from $(FROM) -scale $(SCALE)
 
 bench-queries: servers ## Measure queries of readings as the ledger grows, and batches beside a fleet (READINGS=1000000, with a device for each 1000).
-	$(BENCH) '^BenchmarkQueries$$' -args -readings $(READINGS)
+	$(BENCH) '^BenchmarkQueries$$' -args -readings $(or $(READINGS),1000000)
 
 bench-uplink: servers ## Measure an Uplink's delay, cost and recovery, commands, and readers of the feed (OUTAGE=10m).
 	$(BENCH) '^BenchmarkUplink$$' -args -outage $(OUTAGE)

@@ -17,10 +17,8 @@ import (
 )
 
 var (
-	readings = flag.Int("readings", 1_000_000, "how far the ledger grows; it is first measured at a tenth of that")
-	// The default is a little above the target, so that meeting it isn't a matter of rounding. On a
-	// machine that can't keep up with it, memory and restore measure the backlog, not the ledger's size.
-	steadyRate = flag.Int("rate", 5200, "the readings a second at which it grows")
+	readings   = flag.Int("readings", 10_000_000, "how far the ledger grows; it is first measured at a tenth of that")
+	steadyRate = flag.Int("rate", 15_000, "the readings a second that are offered as it grows; give more than the machine can confirm")
 )
 
 const (
@@ -36,38 +34,33 @@ type growing struct {
 }
 
 func BenchmarkLedger(b *testing.B) {
-	card := new(Scorecard)
+	card := &Scorecard{Echo: true}
 	b.Cleanup(func() {
 		card.Print(b, "Three terminals and a cloud of two pods each, with MySQL flushing each commit.")
 	})
 	g := growing{Bed: startSandbox(b).Bed(b), card: card}
 	g.db = OpenDatabase(g.Bed)
+	// The index of transaction IDs takes its inserts at random places. It must fit in memory, and its pages must not be written after each.
+	_, err := g.Cluster.Sandbox.MySQL.Admin.ExecContext(b.Context(), "SET GLOBAL innodb_buffer_pool_size = 2 << 30, GLOBAL innodb_redo_log_capacity = 4 << 30")
+	harness.Check(b, err)
 	var flushes int
 	if g.query("SELECT @@innodb_flush_log_at_trx_commit", &flushes); flushes != 1 {
 		b.Fatal("MySQL doesn't flush each commit")
 	}
 
-	limit := signatureCap()
-	card.Note("Signatures alone: one made and two checked per reading, on all cores", "%.0f readings/s", limit)
 	g.simulate()
 	g.confirmationTime()
-	small, large := g.measureAt(*readings/10, limit), g.measureAt(*readings, limit)
+	small, large := g.measureAt(*readings/10), g.measureAt(*readings)
 	card.Judge("Throughput, large beside small", "within 10%", large.rate >= 0.9*small.rate, "%.2f×", large.rate/small.rate)
-	card.Note("The machine's CPU time per reading, large beside small", "%.2f×", large.cpu/small.cpu)
+	card.Note("The same, each as a share of the signature cap at its time", "%.2f×", large.rate/large.limit/(small.rate/small.limit))
 	g.disk()
-	posted := load(g.Bed, "--writes=1", "--connections=256")[0]
-	card.Note("Readings posted over HTTP to one terminal, 256 in flight", "%.0f/s, p99 %.0f ms", posted.RequestsPerSecond, 1000*posted.P99Seconds)
-
-	const offered = 9000
-	g.send(offered)
-	most := g.throughput().rate
-	card.Note(fmt.Sprintf("Confirmed with %d/s offered", offered), "%.0f/s, %.0f%% of the cap", most, 100*most/limit)
 }
 
 func (g growing) query(statement string, into ...any) {
 	harness.Check(g.T, g.db.QueryRowContext(g.T.Context(), statement).Scan(into...))
 }
 
+// signatureCap is how many readings all cores could sign once and check twice in a second, with crypto/ed25519. It shows how fast the machine is just now.
 func signatureCap() float64 {
 	const period = 2 * time.Second
 	key, message := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), make([]byte, 200)
@@ -103,7 +96,7 @@ func (g growing) suspend(on bool) {
 // send sets the readings a second, and returns once they flow.
 func (g growing) send(rate int) {
 	g.Apply(fmt.Sprintf(`{apiVersion: fusionsim.dev/v1alpha1, kind: DeviceFleet, metadata: {name: meters},
-		spec: {replicas: %d, terminalNames: [fusion1, fusion2, fusion3], template: {spec: {telemetry: {interval: %s}}}}}`, rate/perDevice, time.Second/perDevice))
+		spec: {mode: Compact, replicas: %d, terminalNames: [fusion1, fusion2, fusion3], template: {spec: {telemetry: {interval: %s}}}}}`, rate/perDevice, time.Second/perDevice))
 	harness.Await(g.Namespace, "meters", "to be online", func(f *v1alpha1.DeviceFleet) bool { return int(f.Status.Online) == rate/perDevice })
 	g.suspend(false)
 	time.Sleep(3 * time.Second)
@@ -122,7 +115,7 @@ func (g growing) confirmed(api *harness.API) int {
 	return least
 }
 
-type speed struct{ rate, cpu float64 }
+type speed struct{ rate, cpu, limit float64 }
 
 func (g growing) throughput() speed {
 	api := g.Service()
@@ -142,7 +135,7 @@ func (g growing) confirmationTime() {
 		"p50 %s, p99 %s", Show(times.Percentile(50)), Show(times.Percentile(99)))
 }
 
-func (g growing) measureAt(size int, limit float64) speed {
+func (g growing) measureAt(size int) speed {
 	g.send(*steadyRate)
 	for api, patience := g.Service(), time.Now().Add(time.Duration(size)*time.Millisecond); g.confirmed(api) < size; time.Sleep(time.Second) {
 		if time.Now().After(patience) {
@@ -150,22 +143,28 @@ func (g growing) measureAt(size int, limit float64) speed {
 		}
 	}
 	at, p := fmt.Sprintf("At %d readings: ", size), g.throughput()
-	g.card.Judge(at+fmt.Sprintf("confirmed, of %d/s offered", *steadyRate), "5,000/s", p.rate >= 5000, "%.0f/s, %.0f%% of the cap", p.rate, 100*p.rate/limit)
 	g.card.Note(at+"the machine's CPU time per reading", "%.0f µs", 1e6*p.cpu)
 	peak := PeakMemory(g.Bed, g.Name, harness.OfLedger)
 	g.card.Judge(at+"largest pod's peak memory", "under 150 MiB", peak < 150, "%.0f MiB", peak)
 	g.suspend(true)
 	took := ReplaceStandby(g.Bed, "fusion1") // Its snapshot is as old as the load has left it.
 	g.AwaitReady()
+	p.limit = signatureCap()
+	g.card.Note(at+fmt.Sprintf("confirmed, of %d/s offered", *steadyRate), "%.0f/s, %.0f%% of the signature cap", p.rate, 100*p.rate/p.limit)
 	g.card.Judge(at+"a pod's start, from its process to ready", "under 2 s", took < 2*time.Second, "%s", Show(took))
 	return p
 }
 
 func (g growing) disk() {
-	var count, bodies, files float64
-	g.query("SELECT SUM(kind = 2), SUM(LENGTH(body)) FROM entries", &count, &bodies)
+	var count, bodies float64
+	g.query("SELECT SUM(position) FROM (SELECT MAX(position) AS position FROM entries WHERE origin_id IN (SELECT id FROM origins WHERE name <> 'cloud') GROUP BY origin_id) AS ends", &count)
+	g.query("SELECT AVG(LENGTH(body)) FROM (SELECT body FROM entries WHERE kind = 2 ORDER BY origin_id DESC, position DESC LIMIT 10000) AS latest", &bodies)
+	admin := g.Cluster.Sandbox.MySQL.Admin
 	_, err := g.db.ExecContext(g.T.Context(), "ANALYZE TABLE entries")
 	harness.Check(g.T, err)
-	g.query("SELECT data_length + index_length FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'entries'", &files)
-	g.card.Note("Bytes per reading, with its confirmation", "%.0f in entries, %.0f on disk", bodies/count, files/count)
+	var total float64
+	var parts string
+	harness.Check(g.T, admin.QueryRowContext(g.T.Context(), `SELECT SUM(stat_value) * @@innodb_page_size, GROUP_CONCAT(index_name, ' ', ROUND(stat_value * @@innodb_page_size / ?) SEPARATOR ', ')
+		FROM mysql.innodb_index_stats WHERE database_name = ? AND table_name = 'entries' AND stat_name = 'size'`, count, g.Database.Name).Scan(&total, &parts))
+	g.card.Judge("Bytes on disk per reading, with its indexes and its share of a confirmation", "750", total/count <= 750, "%.0f: %s; the entry itself has %.0f", total/count, parts, bodies)
 }

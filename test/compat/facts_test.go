@@ -135,7 +135,7 @@ func flagsOf(s *ledger.State, d ledger.Device) string {
 		{"confirmed", s.Confirmed(d)}, {"online", d.Online}, {"awaited", d.Awaited}, {"retired", d.Retired}, {"forgotten", d.Forgotten},
 		{"claimed", d.Profile.Claimed()}, {"external", d.Profile.External()}, {"bootstrap", d.Profile.Bootstrap},
 		{"firmware", d.FirmwareVersion() == "1.0"}, {"relay-open", d.Controls.RelayOpen}, {"commanded", len(s.PendingCommandsOf(d.Terminal(), d.GUID)) > 0}, {"terminal-lost", s.Lost(d.Terminal())},
-		{"unreachable", d.Unreachable}, {"replay-ended", d.ReplayEnded}, {"wired", d.Profile.Simulation.Wire != registry.Wire{}},
+		{"compact", d.Profile.Simulation.Fleet != ""}, {"unreachable", d.Unreachable}, {"replay-ended", d.ReplayEnded}, {"wired", d.Profile.Simulation.Wire != registry.Wire{}},
 	} {
 		if flag.set {
 			set = append(set, flag.name)

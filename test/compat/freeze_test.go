@@ -199,6 +199,7 @@ func everyKindOfWrite(r rig) {
 	one.storeMQTTRows()
 	one.commandAndFailOver(cloud)
 	two.playADistrict()
+	call(two, contract.ClaimFleet, podtest.FleetClaim("compact", 1, 2, 4))
 	podtest.SaveSnapshots(cloud.pod, one.pod, two.pod)
 	one.reportAtOnce(3)
 	settle(cloud)

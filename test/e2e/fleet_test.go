@@ -68,3 +68,70 @@ func TestAFleetFromTheChart(t *testing.T) {
 		return nil
 	})
 }
+
+func TestACompactFleet(t *testing.T) {
+	t.Parallel()
+	bed := cluster.Bed(t, "terminals.count=2", "terminals.spec.replicas=1", "ledger.spec.cloud.replicas=1", "fleets[0].name=meters", "fleets[0].spec.mode=Compact",
+		"fleets[0].spec.template.metadata.labels.site=north", "fleets[0].spec.template.spec.firmware.version=v1")
+	awaitFleet := func(onFusion1, onFusion2 int) (guids map[string]string) {
+		t.Helper()
+		bed.AwaitCondition("DeviceFleet", "meters", "Ready", metav1.ConditionTrue)
+		harness.Eventually(t, "the list of devices", func() error {
+			var listed []struct {
+				GUID     string `json:"device_id"`
+				Name     string `json:"device_name"`
+				Terminal string `json:"terminal_id"`
+			}
+			bed.Service().Get("/api/devices?compact_fleet=meters", &listed, "Cache-Control", "no-cache")
+			load := map[string]int{}
+			guids = map[string]string{}
+			for _, d := range listed {
+				guids[d.Name] = d.GUID
+				load[d.Terminal]++
+			}
+			if load["fusion1"] != onFusion1 || load["fusion2"] != onFusion2 {
+				return fmt.Errorf("the terminals have %v", load)
+			}
+			return nil
+		})
+		return guids
+	}
+
+	t.Log("It scales without a Device, and its devices take commands by their labels.")
+	bed.Kubectl("scale", "devicefleet", "meters", "--replicas=7")
+	before := awaitFleet(4, 3)
+	if listing := strings.Join(strings.Fields(bed.Kubectl("get", "fsf,fsd")), " "); !strings.Contains(listing, "meters True 7 7") || strings.Contains(listing, "meters-0") {
+		t.Errorf("the listing is %q", listing)
+	}
+	if out := bed.Kubectl("fusionsim", "command", "--selector=site=north", "relay", "state=open"); strings.Count(out, "succeeded") < 7 {
+		t.Errorf("the command gives %s", out)
+	}
+	bed.Kubectl("fusionsim", "command", "meters-6", "upgrade", "version=v2")
+	harness.Await(bed.Namespace, "meters", "to count versions", func(f *v1alpha1.DeviceFleet) bool {
+		return f.Status.Versions["v1"] == 6 && f.Status.Versions["v2"] == 1
+	})
+
+	t.Log("A new template reaches the readings, also one that replays a file.")
+	bed.Kubectl("create", "configmap", "day", "--from-literal=day.csv=phase\n2\n")
+	patchSpec(bed, "devicefleet/meters", `{"template": {"spec": {"telemetry": {"replay": {"configMapKeyRef": {"name": "day", "key": "day.csv"}}}}}}`)
+	awaitLatest(bed, before["meters-5"], "phase", 2.0)
+
+	t.Log("A Device that has one of its names is named.")
+	bed.Apply(`{apiVersion: fusionsim.dev/v1alpha1, kind: Device, metadata: {name: meters-7}, spec: {terminalName: fusion1}}`)
+	bed.AwaitCondition("Device", "meters-7", "Ready", metav1.ConditionTrue)
+	bed.Kubectl("scale", "devicefleet", "meters", "--replicas=8")
+	if c := bed.AwaitCondition("DeviceFleet", "meters", "Ready", metav1.ConditionFalse, "IdentityTaken"); !strings.Contains(c.Message, "Device meters-7") {
+		t.Errorf("the message is %q", c.Message)
+	}
+	bed.Kubectl("delete", "device", "meters-7")
+
+	t.Log("The devices of a terminal that is struck off move, and keep their GUIDs. Deleting the fleet retires them.")
+	patchSpec(bed, "devicefleet/meters", `{"replicas": 4, "terminalNames": ["fusion1"]}`)
+	for name, guid := range awaitFleet(4, 0) {
+		if guid != before[name] {
+			t.Errorf("%s had GUID %s, and has %s", name, before[name], guid)
+		}
+	}
+	bed.Kubectl("delete", "devicefleet", "meters")
+	awaitListed(bed)
+}

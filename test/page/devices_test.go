@@ -3,53 +3,65 @@ package page
 import (
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 )
 
-func TestDevicesAreCountedAndFilteredByState(t *testing.T) {
+func TestDevicesAreCountedByState(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
 	api.origins(1, origin("cloud"), origin("north"), silent("down"), origin("apart", "partitioned", true))
-	devices := []object{
-		device("G1", "a-offline-test"), // as a pod of the first release lists it
-		device("G2", "lapsed", "online", false, "liveness", "offline", "last_seen", "2023-06-01T12:00:00Z"),
-		device("G3", "unheard", "liveness", "unknown"),
-		device("G4", "podless", "terminal_id", "down"),
-		device("G5", "parted", "terminal_id", "apart"),
-	}
-	for i := range 100 {
-		devices = append(devices, device(fmt.Sprint("M", i), fmt.Sprint("meter-", i), "liveness", "online"))
-	}
-	api.set("devices", answer{data: devices})
+	api.devices(false, device("G1", "here"), device("G2", "lapsed", "liveness", "offline", "last_seen", "2023-06-01T12:00:00Z"),
+		device("G3", "unheard", "liveness", "unknown"), device("G4", "podless", "terminal_id", "down"), device("G5", "parted", "terminal_id", "apart"))
 	page := api.open(t)
 
-	page.await("#states label", "^ all 105\n online 101\n offline 1\n unknown 3\n$")
+	page.await("#states label", "^ all 5\n online 1\n offline 1\n unknown 3\n$")
 	page.await("#totals-caveat", "apart")
-	page.do(chromedp.Click(chromedp.CSS("#states [value=offline]")))
-	page.await("#devices tr", `^lapsedG2northofflinelast seen .*2023.*\n$`)
-	page.do(chromedp.Click(chromedp.CSS("#states [value=unknown]")))
-	page.await("#devices button", "^parted\npodless\nunheard\n$")
+	page.await("#devices tr", `\nlapsedG2northofflinelast seen .*2023.*\nunheardG3northunknown\npodlessG4downunknown\npartedG5apartunknown\n$`)
+}
 
-	t.Log("A search starts at the top of what it finds.")
-	page.do(chromedp.Click(chromedp.CSS("#states [value=all]")))
+func TestTheServerPagesAndSearchesTheDevices(t *testing.T) {
+	t.Parallel()
+	api := newGiven()
+	api.set("device-counts", answer{data: object{"terminals": object{"north": object{"online": 100_000}}, "versions": []object{}}})
+	api.handle("devices", func(asked url.Values) answer {
+		var page []object
+		for i := range 200 {
+			page = append(page, device(fmt.Sprint("G", i+1), strings.Join([]string{asked.Get("search"), asked.Get("online"), asked.Get("cursor"), asked.Get("order")}, "/")))
+		}
+		return answer{data: page, next: asked.Get("cursor") + "n"}
+	})
+	page := api.open(t)
+	const shown = "#matches, #devices tr:first-child button"
+	page.await(shown, "^1 to 200 of 100.000 devices\n///name\n$")
+	for _, want := range []string{"201 to 400 of .*\n//n/", "401 to 600 of .*\n//nn/"} {
+		page.await("#later:enabled", "›")
+		page.do(chromedp.Click(chromedp.CSS("#later")))
+		page.await(shown, want)
+	}
+	page.do(chromedp.Click(chromedp.CSS("#earlier")))
+	page.await(shown, "201 to 400 of .*\n//n/")
+
+	t.Log("A search starts at the top of its first page.")
 	const list = `document.querySelector("#devices").closest(".scroll")`
 	page.expect(`(` + list + `.scrollTop = 900, ` + list + `.scrollTop > 0)`)
-	page.do(chromedp.SendKeys(chromedp.CSS("#search"), "meter"))
-	page.await("#states label", "^ all 100\n online 100\n offline 0\n")
+	page.do(chromedp.Click(chromedp.CSS("#states [value=online]")), chromedp.SendKeys(chromedp.CSS("#search"), "a&b"))
+	page.await(shown, "^1 to 200 of .*\na&b/true//name\n$")
 	page.expect(list + `.scrollTop === 0`)
 }
 
 func TestFocusOutlastsARefresh(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
-	api.set("devices", answer{data: []object{device("G2", "b")}})
+	api.devices(false, device("G2", "b"))
 	api.set("cloud/ledger", listing(transaction(1)))
 	page := api.open(t)
 
 	page.do(chromedp.Focus(chromedp.CSS("#devices button")))
-	api.set("devices", answer{data: []object{device("G1", "a"), device("G2", "b", "online", false)}})
+	api.devices(false, device("G1", "a"), device("G2", "b", "liveness", "offline"))
 	page.await("#devices .offline", "offline")
 	page.await("#devices :focus", "^b\n$")
 
@@ -64,7 +76,7 @@ func TestFocusOutlastsARefresh(t *testing.T) {
 func TestAResetLeavesNothingOfTheOldLedger(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
-	api.set("devices", answer{data: []object{device("G1", "first"), device("G2", "second")}})
+	api.devices(false, device("G1", "first"), device("G2", "second"))
 	api.set("devices/G1/readings", readingsAt("first", object{"volts": 1}, 0))
 	api.set("cloud/ledger", listing(transaction(1)))
 	page := api.open(t)
@@ -77,7 +89,7 @@ func TestAResetLeavesNothingOfTheOldLedger(t *testing.T) {
 	page.await("#device, #device-chart .u-series:last-child", "^Readings of second\nvalue2\n$")
 
 	t.Log("The chosen device and transaction are gone, and leave no error behind.")
-	api.set("devices", answer{data: []object{}})
+	api.devices(false)
 	api.set("devices/G1/readings", answer{status: http.StatusNotFound, detail: "no device has this GUID"})
 	api.set("cloud/ledger", listing())
 	api.origins(2, origin("cloud"), origin("north"))

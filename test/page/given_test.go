@@ -34,7 +34,7 @@ type given struct {
 func newGiven() *given {
 	g := &given{routes: map[string]func(url.Values) answer{}}
 	g.origins(1, origin("cloud"), origin("north"))
-	g.set("devices", answer{data: []object{}})
+	g.devices(false)
 	g.set("devices/G1/commands", answer{data: []object{}})
 	g.set("cloud/ledger", listing())
 	g.set("districts", answer{data: []object{}})
@@ -59,6 +59,23 @@ func (g *given) handle(path string, route func(url.Values) answer) {
 }
 
 func (g *given) set(path string, a answer) { g.handle(path, func(url.Values) answer { return a }) }
+
+// devices gives the list of devices, whatever is asked, and their counts.
+func (g *given) devices(stale bool, all ...object) {
+	counts := map[any]map[any]int{}
+	terminals := object{}
+	for _, d := range all {
+		if counts[d["terminal_id"]] == nil {
+			counts[d["terminal_id"]] = map[any]int{}
+		}
+		counts[d["terminal_id"]][d["liveness"]]++
+	}
+	for terminal, states := range counts {
+		terminals[terminal.(string)] = object{"online": states["online"], "offline": states["offline"], "unknown": states["unknown"]}
+	}
+	g.set("devices", answer{data: append([]object{}, all...), stale: stale})
+	g.set("device-counts", answer{data: object{"terminals": terminals, "versions": []object{}}, stale: stale})
+}
 
 func (g *given) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.mu.Lock()
@@ -108,7 +125,7 @@ func origin(name string, pairs ...any) object {
 func silent(name string, pairs ...any) object { return with(origin(name, "pods", []any{}), pairs...) }
 
 func device(guid, name string, pairs ...any) object {
-	return with(object{"device_id": guid, "device_name": name, "terminal_id": "north", "online": true}, pairs...)
+	return with(object{"device_id": guid, "device_name": name, "terminal_id": "north", "liveness": "online"}, pairs...)
 }
 
 // transaction is a pending reading whose ID is "tx" and its number, which is also its time.

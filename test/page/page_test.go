@@ -55,7 +55,8 @@ func TestThePage(t *testing.T) {
 	}
 	api.Post(harness.TelemetryPath("fusion1", odd), map[string]any{"dataPayload": map[string]any{markup: 1234567891.25}}, &posted)
 	page.do(chromedp.SendKeys(chromedp.CSS("#search"), "FUSION1 odd"))
-	page.await("#matches", "^1 of 2 devices")
+	page.await("#matches", "^1 device\n")
+	page.await("#devices button", "^odd")
 	page.choose("#devices button")
 	page.await("#device", regexp.QuoteMeta(markup))
 	page.await("#metric option", regexp.QuoteMeta(markup))

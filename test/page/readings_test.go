@@ -13,7 +13,7 @@ import (
 func TestAnyNumberIsPlotted(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
-	api.set("devices", answer{data: []object{device("G1", "meter")}})
+	api.devices(false, device("G1", "meter"))
 	page := api.open(t)
 	page.await("#device", "meter")
 	page.do(chromedp.EmulateViewport(360, 740))
@@ -45,7 +45,7 @@ func TestAnyNumberIsPlotted(t *testing.T) {
 func TestARangeOfManyReadingsIsPlottedAsMeans(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
-	api.set("devices", answer{data: []object{device("G1", "meter")}})
+	api.devices(false, device("G1", "meter"))
 	many := readingsAt("meter", object{"amps": 1, "volts": 231}, 0)
 	many.next = "more"
 	api.set("devices/G1/readings", many)

@@ -73,10 +73,10 @@ func TestWhatIsOldIsMarked(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
 	api.origins(1, origin("cloud", "transactions", 42), origin("north"))
-	devices, ledger, readings := answer{data: []object{device("G1", "meter")}}, listing(transaction(1)), readingsAt("meter", object{"volts": 231}, 0)
+	ledger, readings := listing(transaction(1)), readingsAt("meter", object{"volts": 231}, 0)
 	serve := func(stale bool) {
-		devices.stale, ledger.stale, readings.stale = stale, stale, stale
-		api.set("devices", devices)
+		ledger.stale, readings.stale = stale, stale
+		api.devices(stale, device("G1", "meter"))
 		api.set("cloud/ledger", ledger)
 		api.set("devices/G1/readings", readings)
 	}

@@ -6,7 +6,7 @@ func TestTheRunningScenarioIsNamed(t *testing.T) {
 	t.Parallel()
 	api := newGiven()
 	api.set("origins", answer{data: object{"namespace": "lab", "ledger": "grid", "time": 1, "origins": []object{origin("cloud")}, "scenario": "morning", "phase": "crash"}})
-	api.set("devices", answer{data: []object{}})
+	api.devices(false)
 	api.open(t).await("#scenario", "^Scenario morning is in its phase crash")
 }
 
@@ -18,10 +18,10 @@ func TestUplinksCommandsAndVersionsAreShownAsText(t *testing.T) {
 	}
 	api.origins(1, origin("cloud", "uplinks", []object{part("hook"), part("chat", "last_error", "it was away")}),
 		origin("north", "uplinks", []object{part("hook", "problem", "the receiver answers 503", "refused", 1)}), silent("south"))
-	api.set("devices", answer{data: []object{
-		device("G1", "meters-0", "firmware_version", "2.10"), device("G2", "meters-1", "firmware_version", "2.9"), device("G3", "meters-2", "firmware_version", "2.9"),
-		device("G4", "plain"), device("G5", "pump", "firmware_version", "<b>1</b>"),
-	}})
+	api.devices(false, device("G1", "meters-0"), device("G4", "plain"))
+	api.set("device-counts", answer{data: object{"terminals": object{}, "versions": []object{
+		{"fleet": "meters", "version": "2.9", "devices": 2}, {"fleet": "meters", "version": "2.10", "devices": 1}, {"fleet": "pump", "version": "<b>1</b>", "devices": 1},
+	}}})
 	api.set("devices/G1/commands", answer{data: []object{{
 		"command_id": "c", "created_at": "2024-03-01T08:00:00Z", "issued_by": "uplink/hook", "name": "relay", "params": object{"state": "<i>"}, "status": "expired", "result": nil,
 	}}})

@@ -48,6 +48,11 @@ func NewClaim(name string) contract.Claim {
 	}
 }
 
+// FleetClaim returns the claim of a share of a compact fleet, whose devices are as NewClaim's.
+func FleetClaim(fleet string, first, step, end int) contract.FleetClaim {
+	return contract.FleetClaim{Fleet: fleet, First: first, Step: step, End: end, Template: NewClaim(fleet + "-0")}
+}
+
 // Claim makes a claim, and returns its device.
 func (p *Pod) Claim(c contract.Claim) registry.GUID {
 	Check(p.Gate.Claim(p.grid.T.Context(), c))

@@ -12,9 +12,9 @@ import (
 // leastCompaction is how many registrations may have become fit to be kept in brief before a State looks for them.
 const leastCompaction = 128
 
-// briefRegistration is all that is kept of a registration whose device has been forgotten,
-// has registered again, or is one of a compact fleet. A terminal that was cut off may still
-// name it as a parent, and the device's readings name it as their anchor, and are shown with its key.
+// briefRegistration is all that is kept of a registration whose device has been
+// forgotten or has registered again. A terminal that was cut off may still name it as a parent, and the
+// device's readings are still shown with its key. Of a compact fleet's device, the Device says all of this.
 type briefRegistration struct {
 	_          struct{} `cbor:",toarray"`
 	Link       journal.Link
@@ -50,11 +50,37 @@ func (e *briefRegistrations) add(r briefRegistration) {
 	}
 }
 
-func (e *briefRegistrations) at(ref journal.Ref) (*briefRegistration, bool) {
-	if i, ok := e.byRef[ref]; ok {
-		return &e.all[i], true
+func briefOf(d *Device) (r briefRegistration) {
+	r.Link, r.Generation, r.Device = d.Registration, d.Generation, d.GUID
+	copy(r.Key[:], d.PublicKey)
+	return r
+}
+
+// briefAt returns a registration that is no longer in the DAG.
+func (s *State) briefAt(ref journal.Ref) (briefRegistration, bool) {
+	if d := s.devices.anchored[ref.Origin][ref.Position]; d != nil {
+		return briefOf(d.Device), true
 	}
-	return nil, false
+	if i, ok := s.brief.byRef[ref]; ok {
+		return s.brief.all[i], true
+	}
+	return briefRegistration{}, false
+}
+
+// anchor lets a device stand for its registration.
+func (r *devices) anchor(d *slot) {
+	if r.anchored[d.Terminal()] == nil {
+		r.anchored[d.Terminal()] = map[uint64]*slot{}
+	}
+	r.anchored[d.Terminal()][d.Registration.Position] = d
+}
+
+// unanchor keeps the registration of a device that will stand for it no longer. The slot may be nil.
+func (s *State) unanchor(d *slot) {
+	if d != nil && s.devices.anchored[d.Terminal()][d.Registration.Position] == d {
+		delete(s.devices.anchored[d.Terminal()], d.Registration.Position)
+		s.brief.add(briefOf(d.Device))
+	}
 }
 
 func (e *briefRegistrations) device(guid registry.GUID) (Device, bool) {
@@ -74,7 +100,7 @@ func (s *State) mayBeBrief(n *node) bool {
 	return d.Forgotten || d.Registration.Ref != r.Ref || r.Profile.Simulation.Fleet != ""
 }
 
-// compact moves such registrations to s.brief, once the DAG has no more
+// compact moves such registrations out of the DAG, once the DAG has no more
 // use for them. It waits for level 2, because a snapshot of level 1 must hold them whole.
 func (s *State) compact() {
 	if s.brief.candidates < max(leastCompaction, s.nodes.count()/8) || s.Level() < journal.SecondLevel {
@@ -86,13 +112,18 @@ func (s *State) compact() {
 		if !s.mayBeBrief(n) || !n.Value.Confirmed() || n.Standing() != finished {
 			continue
 		}
+		s.nodes.remove(ref)
 		r := briefRegistration{Link: n.Value.Link(), Generation: n.Value.Record.Generation, Device: n.Value.Record.Device}
 		copy(r.Key[:], n.Value.Record.DeviceKey)
-		if d := s.devices.byGUID[r.Device]; d != nil && d.Forgotten && d.Registration.Ref == ref {
+		switch d := s.devices.byGUID[r.Device]; {
+		case d == nil || d.Registration.Ref != ref:
+		case d.Forgotten:
 			r.Forgotten = true
 			s.devices.drop(d)
+		default:
+			s.devices.anchor(d)
+			continue
 		}
-		s.nodes.remove(ref)
 		s.brief.add(r)
 	}
 }

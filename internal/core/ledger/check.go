@@ -60,7 +60,7 @@ func (h *batchHistory) Find(link journal.Link) (Earlier, bool) {
 	if n := h.state.nodes.at(link.Ref); n != nil {
 		return describe(&n.Value.Record, n.Value.ID, n.Value.Confirmed() || h.confirmed.has(link.Ref))
 	}
-	if r, ok := h.state.brief.at(link.Ref); ok {
+	if r, ok := h.state.briefAt(link.Ref); ok {
 		return describe(&journal.Record{Kind: journal.Register, Device: r.Device, Generation: r.Generation}, r.Link.ID, true)
 	}
 	// Only confirmed readings are pruned.
@@ -71,10 +71,10 @@ func (h *batchHistory) Spent(registration journal.Ref) (Sequences, bool) {
 	if sequence, ok := h.sequences[registration]; ok {
 		return sequence, true
 	}
-	var d *Device
+	var d *slot
 	if n := h.state.nodes.at(registration); n != nil {
 		d = h.state.devices.byGUID[n.Value.Record.Device]
-	} else if r, ok := h.state.brief.at(registration); ok {
+	} else if r, ok := h.state.briefAt(registration); ok {
 		d = h.state.devices.byGUID[r.Device]
 	}
 	if d == nil {

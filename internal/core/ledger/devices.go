@@ -2,23 +2,51 @@ package ledger
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
-// devices is the registry, with its indexes. They share one Device for each GUID, which is changed in place.
+// devices is the registry, with its indexes. They share one slot for each GUID.
 type devices struct {
 	self       string
-	byGUID     map[registry.GUID]*Device
-	byIdentity map[registry.Identity]*Device
-	byName     map[string][]*Device         // the live ones
-	own        map[registry.GUID]*Device    // those of them that are this terminal's
-	counts     map[string]*DeviceCounts     // by terminal
-	templates  map[string]*registry.Profile // the latest of each compact fleet
+	byGUID     map[registry.GUID]*slot
+	byIdentity map[registry.Identity]*slot
+	byName     map[string][]*slot      // the live ones
+	own        map[registry.GUID]*slot // those of them that are this terminal's
+	// anchored holds the devices of compact fleets that stand for their own registrations, by terminal and position.
+	anchored  map[string]map[uint64]*slot
+	counts    map[string]*DeviceCounts     // by terminal
+	templates map[string]*registry.Profile // the latest of each compact fleet
 
 	changes uint64
-	changed []*Device // by the latest of those changes
+	changed []*slot // by the latest of those changes
+	// shares counts the times that devices have been given to a reader to keep. Any reader may add to it.
+	shares *atomic.Uint64
+}
+
+// slot holds a device. A reader may still have the Device, so that is changed in place only if it was made since shares last grew.
+type slot struct {
+	*Device
+	made uint64
+}
+
+func (r *devices) set(s *slot, d *Device) {
+	if now := r.shares.Load(); s.Device == nil || s.made != now {
+		s.Device, s.made = new(Device), now
+	}
+	*s.Device = *d
+}
+
+// shared returns some devices, in a form that stays as it is. It reads none of them, and so takes a tenth of the time of a look at each.
+func (r *devices) shared(of map[registry.GUID]*slot) []*Device {
+	r.shares.Add(1)
+	all := make([]*Device, 0, len(of))
+	for _, s := range of {
+		all = append(all, s.Device)
+	}
+	return all
 }
 
 // DeviceCounts counts live devices.
@@ -27,17 +55,18 @@ type DeviceCounts struct{ All, Online, Simulated int }
 // keptChanges is how many changes of devices a State can list, at least.
 const keptChanges = 8192
 
-func newDevices(self string) devices {
+func newDevices(self string, expected int) devices {
 	return devices{
-		self: self, byGUID: map[registry.GUID]*Device{}, byIdentity: map[registry.Identity]*Device{}, byName: map[string][]*Device{},
-		own: map[registry.GUID]*Device{}, counts: map[string]*DeviceCounts{}, templates: map[string]*registry.Profile{},
+		self: self, byGUID: make(map[registry.GUID]*slot, expected), byIdentity: make(map[registry.Identity]*slot, expected), byName: make(map[string][]*slot, expected),
+		own: map[registry.GUID]*slot{}, anchored: map[string]map[uint64]*slot{}, counts: map[string]*DeviceCounts{},
+		templates: map[string]*registry.Profile{}, shares: new(atomic.Uint64),
 	}
 }
 
 func (s *State) applyToDevice(e *journal.Entry, level int) {
 	held, old := s.devices.byGUID[e.Device.Whole()], Device{}
 	if held != nil {
-		old = *held
+		old = *held.Device
 	} else {
 		old, _ = s.brief.device(e.Device.Whole())
 	}
@@ -48,8 +77,15 @@ func (s *State) applyToDevice(e *journal.Entry, level int) {
 	switch {
 	case d.Profile == nil || d.Profile == noProfile: // about a device that was never registered, or is long forgotten
 	case d.Controls == old.Controls && (e.Kind == journal.Reading && old.Online || e.Kind == journal.Count || e.Kind == journal.Tick || e.Order != nil):
-		*held = d
+		s.devices.set(held, &d)
 	default:
+		if d.Forgotten || d.Registration != old.Registration {
+			s.unanchor(held)
+		}
+		if fleet := d.Profile.Simulation.Fleet; fleet != "" && d.Profile != old.Profile {
+			d.Profile = d.Profile.Sharing(s.devices.templates[fleet])
+			s.devices.templates[fleet] = d.Profile
+		}
 		s.devices.put(d)
 	}
 }
@@ -57,28 +93,23 @@ func (s *State) applyToDevice(e *journal.Entry, level int) {
 func (r *devices) put(d Device) {
 	held := r.byGUID[d.GUID]
 	if held == nil {
-		held = &Device{Retired: true}
+		held = new(slot)
 		r.byGUID[d.GUID] = held
-	}
-	if !held.Retired {
-		r.count(held, -1)
+	} else if !held.Retired {
+		r.count(held.Device, -1)
 		name := held.Profile.Name
-		if r.byName[name] = slices.DeleteFunc(r.byName[name], func(other *Device) bool { return other == held }); len(r.byName[name]) == 0 {
+		if r.byName[name] = slices.DeleteFunc(r.byName[name], func(other *slot) bool { return other == held }); len(r.byName[name]) == 0 {
 			delete(r.byName, name)
 		}
 		delete(r.own, d.GUID)
 	}
-	if fleet := d.Profile.Simulation.Fleet; fleet != "" && d.Profile != held.Profile {
-		d.Profile = d.Profile.Sharing(r.templates[fleet])
-		r.templates[fleet] = d.Profile
-	}
-	*held = d
+	r.set(held, &d)
 	// An identity that was forgotten has had several GUIDs, and serials only rise.
 	if known := r.byIdentity[d.Profile.Identity]; known == nil || d.GUID.Compare(known.GUID) > 0 {
 		r.byIdentity[d.Profile.Identity] = held
 	}
 	if !d.Retired {
-		r.count(held, 1)
+		r.count(&d, 1)
 		if r.byName[d.Profile.Name] = append(r.byName[d.Profile.Name], held); d.Terminal() == r.self {
 			r.own[d.GUID] = held
 		}
@@ -104,7 +135,7 @@ func (r *devices) count(d *Device, step int) {
 }
 
 // drop takes a forgotten device out of the registry.
-func (r *devices) drop(d *Device) {
+func (r *devices) drop(d *slot) {
 	delete(r.byGUID, d.GUID)
 	if r.byIdentity[d.Profile.Identity] == d {
 		delete(r.byIdentity, d.Profile.Identity)

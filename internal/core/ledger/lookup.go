@@ -11,7 +11,7 @@ import (
 // Device returns the device with a GUID, retired or not. One that was forgotten long ago has an empty Profile.
 func (s *State) Device(guid registry.GUID) (Device, bool) {
 	if d, ok := s.devices.byGUID[guid]; ok {
-		return *d, true
+		return *d.Device, true
 	}
 	return s.brief.device(guid)
 }
@@ -19,21 +19,24 @@ func (s *State) Device(guid registry.GUID) (Device, bool) {
 // DeviceByIdentity returns the device with an identity, retired or not, unless it was forgotten long ago.
 func (s *State) DeviceByIdentity(id registry.Identity) (Device, bool) {
 	if d, ok := s.devices.byIdentity[id]; ok {
-		return *d, true
+		return *d.Device, true
 	}
 	return Device{}, false
 }
 
 // AllDevices yields every device that there has been, in no order, but for those that LongForgotten has.
-func (s *State) AllDevices() iter.Seq[Device] { return copies(s.devices.byGUID, true) }
+// It yields them as they are at the call, so a large registry need not be read under the State's lock.
+func (s *State) AllDevices() iter.Seq[Device] {
+	return copies(s.devices.shared(s.devices.byGUID), true)
+}
 
-// Devices yields the devices that are not retired, in no order.
-func (s *State) Devices() iter.Seq[Device] { return copies(s.devices.byGUID, false) }
+// Devices yields those of them that are not retired.
+func (s *State) Devices() iter.Seq[Device] { return copies(s.devices.shared(s.devices.byGUID), false) }
 
-// OwnDevices yields those of them that are this terminal's.
-func (s *State) OwnDevices() iter.Seq[Device] { return copies(s.devices.own, false) }
+// OwnDevices yields those that are this terminal's too.
+func (s *State) OwnDevices() iter.Seq[Device] { return copies(s.devices.shared(s.devices.own), false) }
 
-func copies(of map[registry.GUID]*Device, retired bool) iter.Seq[Device] {
+func copies(of []*Device, retired bool) iter.Seq[Device] {
 	return func(yield func(Device) bool) {
 		for _, d := range of {
 			if (retired || !d.Retired) && !yield(*d) {
@@ -66,21 +69,39 @@ type Seen struct {
 	changes uint64
 }
 
-// Follow brings a reader's copy of this terminal's live devices up to date. It calls change with each device that may have changed, and
-// says whether that is one of them. If the reader is too far behind for that, it first calls forgetAll.
-func (seen *Seen) Follow(s *State, forgetAll func(), change func(d Device, own bool)) {
-	r := &s.devices
-	if unseen := r.changes - seen.changes; seen.state == s && unseen <= uint64(len(r.changed)) {
-		for _, d := range r.changed[len(r.changed)-int(unseen):] {
-			change(*d, r.own[d.GUID] == d)
-		}
-	} else {
-		forgetAll()
-		for d := range s.OwnDevices() {
-			change(d, true)
+// Changes brings a reader's copy of this terminal's live devices up to date. It stays as it is while the State goes on.
+type Changes struct {
+	// Whole means that the reader was too far behind. It must forget its copy, and gets all of the devices.
+	Whole   bool
+	self    string
+	devices []*Device
+}
+
+// Each yields the devices that may have changed, and says whether each is one of this terminal's live ones.
+func (c Changes) Each(yield func(d Device, own bool) bool) {
+	for _, d := range c.devices {
+		if !yield(*d, !d.Retired && d.Terminal() == c.self) {
+			return
 		}
 	}
+}
+
+// Follow returns what the reader has not seen, and notes that it now has.
+func (seen *Seen) Follow(s *State) Changes {
+	r := &s.devices
+	c := Changes{self: r.self}
+	if unseen := r.changes - seen.changes; seen.state == s && unseen <= uint64(len(r.changed)) {
+		for _, d := range r.changed[len(r.changed)-int(unseen):] {
+			c.devices = append(c.devices, d.Device)
+		}
+		if unseen > 0 {
+			r.shares.Add(1)
+		}
+	} else {
+		c.Whole, c.devices = true, r.shared(r.own)
+	}
 	*seen = Seen{s, r.changes}
+	return c
 }
 
 // NameOf returns the name of a device, or of a resource's device. It is empty for one that is unknown, or was forgotten long ago.
@@ -94,7 +115,7 @@ func (s *State) NameOf(guid registry.GUID) string {
 // DevicesNamed returns the live devices of a name, at any terminal, by GUID.
 func (s *State) DevicesNamed(name string) (named []Device) {
 	for _, d := range s.devices.byName[name] {
-		named = append(named, *d)
+		named = append(named, *d.Device)
 	}
 	slices.SortFunc(named, func(a, b Device) int { return a.GUID.Compare(b.GUID) })
 	return named
@@ -104,7 +125,7 @@ func (s *State) DevicesNamed(name string) (named []Device) {
 func (s *State) DeviceByClaim(name string) (Device, bool) {
 	for _, d := range slices.Backward(s.devices.byName[name]) {
 		if d.Terminal() == s.config.Self && d.Profile.ClaimedAlone() {
-			return *d, true
+			return *d.Device, true
 		}
 	}
 	return Device{}, false

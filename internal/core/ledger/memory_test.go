@@ -142,21 +142,22 @@ func TestALongForgottenDeviceIsStillKnown(t *testing.T) {
 
 func TestAForgottenDeviceCostsLessThan500Bytes(t *testing.T) {
 	const cycles = 5000
-	heap := func() int {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
-	}
 	w := newWorld(t, dag.Thresholds{Register: 30, Business: 5})
 	w.write("a", levelTwo)
-	before := heap()
+	before := liveHeap()
 	for range cycles / 100 {
 		w.churn(100)
 		w.logs["a"] = nil
 	}
-	if each := (heap() - before) / cycles; each >= 500 {
+	if each := (liveHeap() - before) / cycles; each >= 500 {
 		t.Errorf("each costs %d bytes", each)
 	}
 	runtime.KeepAlive(w)
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
 }

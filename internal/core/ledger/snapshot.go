@@ -14,6 +14,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // A snapshot is a sequence of parts in CBOR, and its format is the ledger's level.
@@ -26,7 +27,7 @@ type part struct {
 	Counts   Counts              `cbor:"4,keyasint,omitzero"`
 	Nodes    []savedNode         `cbor:"5,keyasint,omitempty"` // heaviest first
 	Pruned   []*Transaction      `cbor:"6,keyasint,omitempty"`
-	Devices  []Device            `cbor:"7,keyasint,omitempty"`
+	Devices  []*Device           `cbor:"7,keyasint,omitempty"`
 	Requests []answered          `cbor:"8,keyasint,omitempty"`
 
 	Removals map[string]journal.Removal `cbor:"9,keyasint,omitempty"`
@@ -36,6 +37,12 @@ type part struct {
 	Lost     []string                   `cbor:"13,keyasint,omitempty"`
 
 	Districts []*District `cbor:"14,keyasint,omitempty"`
+
+	// Members are devices of a compact fleet, whose profiles are like Template.
+	Members  []member          `cbor:"15,keyasint,omitempty"`
+	Template *registry.Profile `cbor:"16,keyasint,omitempty"`
+	// DeviceCount lets a reader make room for all devices at once.
+	DeviceCount int `cbor:"17,keyasint,omitempty"`
 }
 
 // perPart is how many items a part has. Each may be as large as a request's body.
@@ -58,7 +65,7 @@ func (s *State) Snapshot() Snapshot {
 	whole := part{
 		Format: s.Level(), Origin: s.config.Self, Logs: maps.Clone(s.logs), Counts: s.counts, Removals: s.removals,
 		Nodes: make([]savedNode, 0, s.nodes.count()), Pruned: slices.Clone(s.pruned.transactions),
-		Devices:  slices.AppendSeq(make([]Device, 0, len(s.devices.byGUID)), s.AllDevices()),
+		Devices:  s.devices.shared(s.devices.byGUID),
 		Requests: s.requests.order, Batches: s.requests.cloneBatches(), Brief: s.brief.all,
 		Commands: s.commands.list(), Lost: slices.Sorted(maps.Keys(s.lost)), Districts: s.districts.list(),
 	}
@@ -82,11 +89,17 @@ func (s Snapshot) Encode(w io.Writer) error {
 		}
 		return encoder.Encode(whole)
 	}
+	err := encoder.Encode(part{Format: whole.Format, Origin: whole.Origin, Logs: whole.Logs, Counts: whole.Counts, Removals: whole.Removals, Lost: whole.Lost, DeviceCount: len(whole.Devices)})
+	if err == nil {
+		whole.Devices, err = encodeMembers(encoder, whole.Devices)
+	}
+	if err != nil {
+		return err
+	}
 	parts := slices.Concat(
-		[]part{{Format: whole.Format, Origin: whole.Origin, Logs: whole.Logs, Counts: whole.Counts, Removals: whole.Removals, Lost: whole.Lost}},
 		split(whole.Nodes, func(some []savedNode) part { return part{Nodes: some} }),
 		split(whole.Pruned, func(some []*Transaction) part { return part{Pruned: some} }),
-		split(whole.Devices, func(some []Device) part { return part{Devices: some} }),
+		split(whole.Devices, func(some []*Device) part { return part{Devices: some} }),
 		split(whole.Requests, func(some []answered) part { return part{Requests: some} }),
 		split(whole.Batches, func(some []batch) part { return part{Batches: some} }),
 		split(whole.Brief, func(some []briefRegistration) part { return part{Brief: some} }),
@@ -123,6 +136,7 @@ func Restore(config Config, r io.Reader) (*State, error) {
 		return nil, fmt.Errorf("the snapshot has format %d, and this version reads up to %d", first.Format, journal.TopLevel)
 	}
 	s := empty(config)
+	s.devices = newDevices(config.Self, min(max(first.DeviceCount, 0), 1<<18)) // bounded, since it may be damaged
 	maps.Copy(s.logs, first.Logs)
 	s.counts, s.removals = first.Counts, first.Removals
 	for next := &first; err == nil; err = decoder.Decode(next) {
@@ -140,13 +154,18 @@ func Restore(config Config, r io.Reader) (*State, error) {
 			s.brief.candidates++
 		}
 	}
+	for _, d := range s.devices.byGUID {
+		if _, brief := s.briefAt(d.Registration.Ref); d.Profile.Simulation.Fleet != "" && !brief && s.nodes.at(d.Registration.Ref) == nil {
+			s.devices.anchor(d)
+		}
+	}
 	return s, nil
 }
 
 func (p *part) complete() bool {
 	return !slices.Contains(p.Pruned, nil) && !slices.Contains(p.Commands, nil) && !slices.Contains(p.Districts, nil) &&
 		!slices.ContainsFunc(p.Nodes, func(n savedNode) bool { return n.Transaction == nil }) &&
-		!slices.ContainsFunc(p.Devices, func(d Device) bool { return d.Profile == nil })
+		!slices.ContainsFunc(p.Devices, func(d *Device) bool { return d == nil || d.Profile == nil }) && (len(p.Members) == 0 || p.Template != nil)
 }
 
 func (s *State) restore(p *part, own bool) {
@@ -162,7 +181,12 @@ func (s *State) restore(p *part, own bool) {
 		s.pruned.add(s.adopt(tx))
 	}
 	for _, d := range p.Devices {
-		s.devices.put(d)
+		s.devices.put(*d)
+	}
+	for _, m := range p.Members {
+		m.Device.Profile = p.Template.With(m.Own)
+		s.devices.templates[p.Template.Simulation.Fleet] = p.Template
+		s.devices.put(m.Device)
 	}
 	for _, r := range p.Brief {
 		s.brief.add(r)

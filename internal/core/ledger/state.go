@@ -79,7 +79,7 @@ func empty(config Config) *State {
 		logs:    map[string]logState{},
 		graph:   dag.New[*Transaction](config.Thresholds),
 		nodes:   nodes{},
-		devices: newDevices(config.Self),
+		devices: newDevices(config.Self, 0),
 
 		unconfirmed: map[*node]bool{},
 		commands:    newCommands(),
@@ -207,8 +207,17 @@ func (s *State) Confirmed(d Device) bool {
 	if registration := s.nodes.at(d.Registration.Ref); registration != nil {
 		return registration.Value.Confirmed()
 	}
-	_, brief := s.brief.at(d.Registration.Ref)
+	_, brief := s.briefAt(d.Registration.Ref)
 	return brief
+}
+
+// Unconfirmed returns the registrations that have not been confirmed.
+func (s *State) Unconfirmed() map[journal.Ref]bool {
+	refs := make(map[journal.Ref]bool, len(s.unconfirmed))
+	for n := range s.unconfirmed {
+		refs[n.Value.Record.Ref] = true
+	}
+	return refs
 }
 
 // DeviceKey returns the key that a registration gave its device, or nil if there is no such registration.
@@ -216,7 +225,7 @@ func (s *State) DeviceKey(registration journal.Ref) []byte {
 	if n := s.nodes.at(registration); n != nil {
 		return n.Value.Record.DeviceKey
 	}
-	if r, ok := s.brief.at(registration); ok {
+	if r, ok := s.briefAt(registration); ok {
 		return r.Key[:]
 	}
 	return nil

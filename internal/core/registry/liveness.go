@@ -55,20 +55,23 @@ func (l *Liveness) Advance(now time.Time) {
 	}
 }
 
-// Lapsed reports whether the device had been silent for its TTL when its last round began.
-func (l *Liveness) Lapsed(guid GUID, p *Profile) bool {
-	r := l.others
+// Remaining is how much of its TTL the device had left when its last round began. It is negative once the device has lapsed, which can't happen any sooner.
+func (l *Liveness) Remaining(guid GUID, p *Profile) time.Duration {
+	r := &l.others
 	if p.Simulated() {
-		r = l.simulated
+		r = &l.simulated
 	}
-	return r.last.Sub(r.since) > p.TTL() && r.last.Sub(l.heard[guid]) > p.TTL()
+	return p.TTL() - min(r.last.Sub(r.since), r.last.Sub(l.heard[guid]))
 }
 
 // LastHeard returns the time of the device's last sign of life, or the zero time.
 func (l *Liveness) LastHeard(guid GUID) time.Time { return l.heard[guid] }
 
-// Prune forgets the devices that are not live, unless they were heard lately.
-func (l *Liveness) Prune(now time.Time, live func(GUID) bool) {
+// Prune forgets the devices that are not live, unless they were heard lately. While it knows of no more than there are live ones, it doesn't look.
+func (l *Liveness) Prune(now time.Time, count int, live func(GUID) bool) {
+	if len(l.heard) <= count {
+		return
+	}
 	l.peak = max(l.peak, len(l.heard))
 	maps.DeleteFunc(l.heard, func(guid GUID, at time.Time) bool { return now.Sub(at) > keepHeard && !live(guid) })
 	if 2*len(l.heard) < l.peak { // a map never shrinks, and maps.Clone keeps its size

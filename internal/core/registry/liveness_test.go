@@ -29,7 +29,7 @@ func newWatch(p *Profile) *watch {
 // silence holds rounds until the device has lapsed, or for as long as limit, and returns how long that was.
 func (w *watch) silence(limit time.Duration) time.Duration {
 	began := w.now
-	for w.Advance(w.now); !w.Lapsed(w.guid, w.profile) && w.now.Sub(began) < limit; w.Advance(w.now) {
+	for w.Advance(w.now); w.Remaining(w.guid, w.profile) >= 0 && w.now.Sub(began) < limit; w.Advance(w.now) {
 		w.now = w.now.Add(round)
 	}
 	return w.now.Sub(began)
@@ -92,12 +92,12 @@ func TestPruneGivesBackTheMemoryOfDevicesThatAreGone(t *testing.T) {
 	}
 	full, end := heap()-before, w.LastHeard(last).Add(keepHeard)
 	for ; !w.now.After(end); w.now = w.now.Add(round) {
-		w.Prune(w.now, live)
+		w.Prune(w.now, 0, live)
 	}
 	if w.LastHeard(last).IsZero() {
 		t.Error("a device that may be about to be registered is forgotten")
 	}
-	w.Prune(w.now, live)
+	w.Prune(w.now, 0, live)
 	if left := heap() - before; left > full/10 {
 		t.Errorf("%d of %d bytes are left", left, full)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"reflect"
-	"strings"
 	"time"
 )
 
@@ -87,22 +86,6 @@ func (p *Profile) Claimant() string {
 		return "DeviceFleet " + p.Simulation.Fleet
 	}
 	return "Device " + p.Name
-}
-
-// Sharing returns an equal profile, which takes no memory of its own for the parts that like has too. like may be nil.
-func (p *Profile) Sharing(like *Profile) *Profile {
-	if like == nil {
-		return p
-	}
-	shared := *like
-	shared.Name, shared.Given, shared.Identity.Mark2, shared.Simulation.Seed = p.Name, p.Given, p.Identity.Mark2, p.Simulation.Seed
-	if !shared.Equal(p) {
-		return p
-	}
-	if name, ok := strings.CutPrefix(p.Given, p.Identity.Mark1+"+"); ok && name == p.Name && name == p.Identity.Mark2 {
-		shared.Name, shared.Identity.Mark2 = name, name
-	}
-	return &shared
 }
 
 // External reports whether the device signs for itself.

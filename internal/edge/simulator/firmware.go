@@ -56,19 +56,24 @@ func (s Simulator) RunFirmware(ctx context.Context) {
 	var devices map[registry.GUID]*upgradable
 	for pace.Sleep(ctx, checkRound) {
 		now, known, busy := s.Now(), devices, map[registry.GUID]bool{}
+		var changes ledger.Changes
 		s.ReadState(func(state *ledger.State) {
-			seen.Follow(state, func() { devices = map[registry.GUID]*upgradable{} }, func(d ledger.Device, own bool) {
-				if settings := &d.Profile.Simulation; !own || !d.Profile.Simulated() || settings.Firmware == nil || settings.Suspend {
-					delete(devices, d.GUID)
-					return
-				}
-				devices[d.GUID] = cmp.Or(known[d.GUID], new(upgradable))
-				devices[d.GUID].Device = d
-			})
+			changes = seen.Follow(state)
 			for _, c := range state.PendingCommands(state.Config().Self) {
 				busy[c.Device] = true
 			}
 		})
+		if changes.Whole {
+			devices = map[registry.GUID]*upgradable{}
+		}
+		for d, own := range changes.Each {
+			if settings := &d.Profile.Simulation; !own || !d.Profile.Simulated() || settings.Firmware == nil || settings.Suspend {
+				delete(devices, d.GUID)
+				continue
+			}
+			devices[d.GUID] = cmp.Or(known[d.GUID], new(upgradable))
+			devices[d.GUID].Device = d
+		}
 		var asking []*upgradable
 		for _, d := range devices {
 			due := false

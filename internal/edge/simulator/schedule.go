@@ -12,7 +12,13 @@ import (
 
 // device is one claimed device, and when it acts next.
 type device struct {
-	ledger.Device
+	// These are as ledger.Device has them.
+	GUID                registry.GUID
+	Online, Unreachable bool
+	Profile             *registry.Profile
+	Controls            registry.Controls
+	interval            time.Duration
+
 	heartbeat, reading time.Time
 	heard              time.Time // of an external device, when its Lease was last renewed
 	index              int       // in the heap
@@ -53,7 +59,6 @@ func (h *deadlines) Pop() any {
 
 // schedule is the terminal's claimed devices. Its work follows how many change or act, and not how many there are.
 type schedule struct {
-	seen      ledger.Seen
 	byGUID    map[registry.GUID]*device
 	deadlines deadlines
 	paces     map[pacing]int // counts the devices
@@ -62,7 +67,7 @@ type schedule struct {
 // pacing is how often a device acts.
 type pacing struct{ reading, heartbeat time.Duration }
 
-func (d *device) pacing() pacing { return pacing{d.Interval(), d.Profile.Simulation.Heartbeat} }
+func (d *device) pacing() pacing { return pacing{d.interval, d.Profile.Simulation.Heartbeat} }
 
 // acted moves the first device to its next time.
 func (s *schedule) acted() {
@@ -84,28 +89,30 @@ func (s *schedule) shortestSleep() time.Duration {
 }
 
 // review takes in the devices that have changed. One whose settings are the same keeps its times.
-func (s *schedule) review(state *ledger.State, now time.Time, random *rand.Rand) {
+func (s *schedule) review(changes ledger.Changes, now time.Time, random *rand.Rand) {
 	known := s.byGUID
-	s.seen.Follow(state, func() {
+	if changes.Whole {
 		s.byGUID, s.deadlines, s.paces = map[registry.GUID]*device{}, nil, map[pacing]int{}
-	}, func(current ledger.Device, own bool) {
+	}
+	for current, own := range changes.Each {
 		d := known[current.GUID]
 		s.remove(current.GUID)
 		settings := &current.Profile.Simulation
 		if !own || !current.Profile.Claimed() || settings.Suspend && current.Profile.Simulated() {
-			return
+			continue
 		}
-		if isNew := d == nil; isNew || d.Profile != current.Profile || d.Interval() != current.Interval() {
+		if isNew := d == nil; isNew || d.Profile != current.Profile || d.interval != current.Interval() {
 			// A random phase spreads many devices' readings over their interval.
 			d = &device{heartbeat: now, reading: now.Add(time.Duration(random.Int64N(int64(current.Interval()))))}
 			if settings.Fleet != "" && current.Online && isNew { // it has a whole TTL from now
 				d.heartbeat = now.Add(time.Duration(random.Int64N(int64(settings.Heartbeat))))
 			}
 		}
-		d.Device, s.byGUID[current.GUID] = current, d
+		d.GUID, d.Online, d.Unreachable, d.Profile, d.Controls, d.interval = current.GUID, current.Online, current.Unreachable, current.Profile, current.Controls, current.Interval()
+		s.byGUID[d.GUID] = d
 		s.paces[d.pacing()]++
 		heap.Push(&s.deadlines, d)
-	})
+	}
 }
 
 func (s *schedule) remove(guid registry.GUID) {

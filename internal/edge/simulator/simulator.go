@@ -12,6 +12,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/pace"
 	"github.com/fusionsim/fusionsim/internal/pod/gate"
 )
@@ -42,7 +43,8 @@ type Simulator struct {
 type run struct {
 	Simulator
 	due      []gate.Reading
-	skipped  int // readings that were due and are not offered
+	alive    []registry.GUID // whose plain heartbeats are due
+	skipped  int             // readings that were due and are not offered
 	renewals chan string
 	unloaded chan gate.Reading // of devices whose recordings are not in memory
 }
@@ -71,12 +73,15 @@ func (s Simulator) Run(ctx context.Context) {
 	})
 
 	var devices schedule
+	var seen ledger.Seen
 	var reviewed time.Time
 	var shortest time.Duration
 	for {
 		now := time.Now()
 		if now.Sub(reviewed) >= reviewInterval {
-			s.ReadState(func(state *ledger.State) { devices.review(state, now, s.Random) })
+			var changes ledger.Changes
+			s.ReadState(func(state *ledger.State) { changes = seen.Follow(state) })
+			devices.review(changes, now, s.Random)
 			reviewed, shortest = now, devices.shortestSleep()
 		}
 		wait := reviewInterval
@@ -89,6 +94,8 @@ func (s Simulator) Run(ctx context.Context) {
 			r.act(first.device, now)
 			devices.acted()
 		}
+		s.Gate.StillThere(r.alive...)
+		r.alive = r.alive[:0]
 		for readings := range slices.Chunk(r.due, journal.MaxGroup) { // so that the writer begins on the first while the gate has the next
 			s.Gate.Record(ctx, gate.FromSimulator, readings...)
 		}
@@ -116,7 +123,7 @@ func (r *run) act(d *device, now time.Time) {
 		return
 	}
 	var skipped int
-	if d.reading, skipped = after(d.reading, d.Interval(), now); !d.Profile.Simulated() || r.Suspended() || restarting {
+	if d.reading, skipped = after(d.reading, d.interval, now); !d.Profile.Simulated() || r.Suspended() || restarting {
 		return
 	}
 	if settings.Member != nil || settings.Recording != "" && !settings.Loop && r.Gate.ReplayHasEnded(d.GUID) {
@@ -140,7 +147,7 @@ func (r *run) heartbeat(d *device) bool {
 	case d.Online && d.Controls.Installing != "": // Only a heartbeat with a count is an entry, and so can report the new version.
 		r.Gate.Heartbeat(d.GUID, gate.HeartbeatRequest{Messages: 1}, journal.Request{})
 	case d.Online:
-		r.Gate.Heartbeat(d.GUID, gate.HeartbeatRequest{}, journal.Request{})
+		r.alive = append(r.alive, d.GUID)
 	default:
 		r.Gate.Reconnect(d.GUID, journal.Request{})
 	}

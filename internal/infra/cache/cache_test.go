@@ -248,3 +248,43 @@ func TestHowLongAValueLives(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueFromBulletinsIsHeldToTheSameFreshness(t *testing.T) {
+	c, a := pod(t, twoLevel), new(authority)
+	get := func(version journal.Ref) Level {
+		r := a.request(version)
+		r.Derive = func(_ journal.Positions, byOrigin map[string]Bulletin) *Value {
+			b := byOrigin["a"]
+			return &Value{Positions: journal.Positions{"a": uint64(len(b.Body))}, LoadedAt: b.At}
+		}
+		_, level, err := c.Get(t.Context(), r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return level
+	}
+	for _, step := range []struct {
+		name            string
+		behind          uint64
+		age             time.Duration
+		saw, hasVersion bool
+		want            Level
+	}{
+		{name: "it has the write", saw: true, want: FromMemory},
+		{name: "it lacks a write that the pod knows of", behind: 1, saw: true, want: FromSource},
+		{name: "it lacks the client's own write", behind: 1, hasVersion: true, want: FromSource},
+		{name: "it is older than maxStaleness", age: 2 * time.Hour, saw: true, want: FromSource},
+	} {
+		write, version := a.write(), journal.Ref{}
+		clear(c.changes.bulletins)
+		c.changes.hear(notice{Origin: "a", Bulletin: Bulletin{Body: make([]byte, write.Position-step.behind), At: time.Now().Add(-step.age).UnixMicro()}}, time.Now())
+		if step.saw {
+			c.Saw(write, "t")
+		} else if step.hasVersion {
+			version = write
+		}
+		if got := get(version); got != step.want {
+			t.Errorf("%s: the answer is from %s", step.name, got)
+		}
+	}
+}

@@ -155,7 +155,7 @@ func (c *Cache) Announce(ctx context.Context, origin string, stamps func() map[T
 }
 
 func (c *Cache) bulletin() (b Bulletin) {
-	if body := c.bulletinBody.Load(); body != nil && *body != nil && c.UsesMemory() {
+	if body := c.bulletinBody.Load(); body != nil && c.UsesMemory() {
 		b.At = time.Now().UnixMicro()
 		b.Body = (*body)()
 	}

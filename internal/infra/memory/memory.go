@@ -13,9 +13,9 @@ import (
 
 const (
 	// gcPercent trades memory for time. A pod's live heap is mostly small, and at Go's default a busy one collects many times a second.
-	gcPercent = 400
+	gcPercent = 200
 	// modest is the memory past which a pod stops making that trade, and collects once its heap has grown by a half.
-	modest = 100 << 20
+	modest = 128 << 20
 	// overhead is what the runtime needs beside the heap and the stacks.
 	overhead = 24 << 20
 )

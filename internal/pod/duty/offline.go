@@ -26,6 +26,7 @@ const lapsesAtOnce = 4096
 
 // Run is a writer.Duty.
 func (d Offline) Run(ctx context.Context, t *writer.Term) {
+	var w lapseWatch
 	for round := 0; pace.Sleep(ctx, 250*time.Millisecond); round++ {
 		if round%20 == 0 {
 			d.prune()
@@ -34,7 +35,7 @@ func (d Offline) Run(ctx context.Context, t *writer.Term) {
 			continue // no reading is being taken, so silence says nothing
 		}
 		var last *writer.Submission
-		for _, device := range d.lapsed() {
+		for _, device := range d.lapsed(&w) {
 			last = t.Submit(ledger.Write{Kind: journal.Offline, Device: device})
 		}
 		if last != nil {
@@ -45,23 +46,43 @@ func (d Offline) Run(ctx context.Context, t *writer.Term) {
 
 func (d Offline) prune() {
 	d.State.Read(func(s *ledger.State) {
-		d.Liveness.Prune(func(guid registry.GUID) bool {
+		own := s.DeviceCounts(s.Config().Self, nil).All
+		d.Liveness.Prune(own, func(guid registry.GUID) bool {
 			device, known := s.Device(guid)
 			return known && !device.Retired && device.Terminal() == s.Config().Self
 		})
 	})
 }
 
-func (d Offline) lapsed() (devices []registry.GUID) {
-	d.State.Read(func(s *ledger.State) {
-		d.Liveness.Judge(func(lapsed func(registry.GUID, *registry.Profile) bool) {
-			for device := range s.OwnDevices() {
-				if device.Online && lapsed(device.GUID, device.Profile) {
-					devices = append(devices, device.GUID)
-				}
-			}
-		})
-	})
+// lapseWatch spares most rounds a look at every device.
+type lapseWatch struct {
+	seen ledger.Seen
+	// earliest is the first moment at which one of the devices that have been seen could lapse.
+	earliest time.Time
+}
+
+func (d Offline) lapsed(w *lapseWatch) (devices []registry.GUID) {
+	now := time.Now()
+	if !now.Before(w.earliest) {
+		w.seen = ledger.Seen{}
+	}
+	var changes ledger.Changes
+	if d.State.Read(func(s *ledger.State) { changes = w.seen.Follow(s) }); changes.Whole {
+		w.earliest = now.Add(time.Hour)
+	}
+	d.Liveness.Advance()
+	for device, own := range changes.Each {
+		if !own || !device.Online {
+			continue
+		}
+		left := d.Liveness.Remaining(device.GUID, device.Profile)
+		if left < w.earliest.Sub(now) {
+			w.earliest = now.Add(left)
+		}
+		if left < 0 {
+			devices = append(devices, device.GUID)
+		}
+	}
 	slices.SortFunc(devices, registry.GUID.Compare)
 	return devices[:min(len(devices), lapsesAtOnce)]
 }

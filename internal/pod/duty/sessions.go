@@ -3,6 +3,7 @@ package duty
 import (
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"time"
@@ -81,16 +82,20 @@ func sessionOf(d ledger.Device, state string) mysql.Session {
 func (v *sessionsTerm) saveChanged(ctx context.Context) error {
 	var changed []registry.GUID
 	var stamp registryStamp
+	var all iter.Seq[ledger.Device]
 	v.State.Read(func(s *ledger.State) {
-		if stamp = (registryStamp{s, s.DeviceChanges(), s.DeviceCounts(s.Config().Cloud, v.Left).All}); stamp == v.complete {
-			return
-		}
-		for d := range s.AllDevices() {
-			if (shown{d.Profile, v.stateOf(d)}) != v.saved[d.GUID] {
-				changed = append(changed, d.GUID)
-			}
+		if stamp = (registryStamp{s, s.DeviceChanges(), s.DeviceCounts(s.Config().Cloud, v.Left).All}); stamp != v.complete {
+			all = s.AllDevices()
 		}
 	})
+	if all == nil {
+		return nil
+	}
+	for d := range all {
+		if (shown{d.Profile, v.stateOf(d)}) != v.saved[d.GUID] {
+			changed = append(changed, d.GUID)
+		}
+	}
 	slices.SortFunc(changed, registry.GUID.Compare) // as the table is
 	for guids := range slices.Chunk(changed, perStatement) {
 		var page []ledger.Device

@@ -21,6 +21,8 @@ import (
 const (
 	tailEntries = 40_000
 	tailBytes   = 64 << 20
+	// perDevice lengthens the interval of a large registry, so that saving takes about a hundredth of the time.
+	perDevice = time.Millisecond
 )
 
 const (
@@ -84,12 +86,12 @@ func (d *Snapshots) Run(ctx context.Context, t *writer.Term) {
 	d.State.Read(func(s *ledger.State) { savedBytes = s.Bytes() })
 	for tried, live := time.Now(), true; live; {
 		live = pace.Sleep(ctx, 500*time.Millisecond)
-		var entries, bytes, size uint64
+		var entries, bytes, pending, devices uint64
 		d.State.Read(func(s *ledger.State) {
-			entries, bytes, size = s.Entries(), s.Bytes(), s.Counts().Pending/8+uint64(s.DevicesKnown())
+			entries, bytes, pending, devices = s.Entries(), s.Bytes(), s.Counts().Pending, uint64(s.DevicesKnown())
 		})
-		long := entries >= saved+tailEntries+size || bytes >= savedBytes+tailBytes
-		if entries <= saved || live && !long && time.Since(tried) < d.Interval() || d.Health.Failure() != nil {
+		long := entries >= saved+tailEntries+pending/8+devices || bytes >= savedBytes+tailBytes
+		if entries <= saved || live && !long && time.Since(tried) < max(d.Interval(), time.Duration(devices)*perDevice) || d.Health.Failure() != nil {
 			continue
 		}
 		tried = time.Now()

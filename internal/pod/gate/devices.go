@@ -82,6 +82,9 @@ func (g *Gate) Heartbeat(guid registry.GUID, h HeartbeatRequest, request journal
 	return p
 }
 
+// StillThere is a Heartbeat without counts from each of some simulated devices that are online. Their own settings keep them within MaxRate.
+func (g *Gate) StillThere(devices ...registry.GUID) { g.config.Liveness.Heard(devices...) }
+
 // LastHeard returns the time of a device's last sign of life in this term, or the zero time.
 func (g *Gate) LastHeard(guid registry.GUID) time.Time { return g.config.Liveness.LastHeard(guid) }
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"iter"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -93,28 +94,29 @@ func (g *Gate) surveyFleet(c *contract.FleetClaim, template Registration) (state
 	}
 	present := make([]bool, c.End)
 	state.Versions = map[string]int{}
-	g.config.State.Read(func(s *ledger.State) {
-		for d := range s.OwnDevices() {
-			if d.Profile.Simulation.Fleet != c.Fleet {
-				continue
-			}
-			confirmed := s.Confirmed(d)
-			countMember(&state, d, confirmed)
-			number := c.NumberOf(d.Profile.Name)
-			if !c.Has(number) {
-				note(&changes, fleetChange{kind: journal.Retire, guid: d.GUID})
-				continue
-			}
-			switch present[number] = true; {
-			case d.Profile.Identity.Type != template.Profile.Identity.Type || !d.Profile.SameKey(template.Profile): // and a later call registers it again
-				note(&changes, fleetChange{kind: journal.Retire, guid: d.GUID})
-			case !confirmed && template.AutoConfirm:
-				note(&later, fleetChange{kind: journal.Register, number: number})
-			case d.Profile.Simulation.Revision != c.Template.Revision:
-				note(&later, fleetChange{journal.Update, number, d.GUID})
-			}
+	var own iter.Seq[ledger.Device]
+	var unconfirmed map[journal.Ref]bool
+	g.config.State.Read(func(s *ledger.State) { own, unconfirmed = s.OwnDevices(), s.Unconfirmed() })
+	for d := range own {
+		if d.Profile.Simulation.Fleet != c.Fleet {
+			continue
 		}
-	})
+		confirmed := !unconfirmed[d.Registration.Ref]
+		countMember(&state, d, confirmed)
+		number := c.NumberOf(d.Profile.Name)
+		if !c.Has(number) {
+			note(&changes, fleetChange{kind: journal.Retire, guid: d.GUID})
+			continue
+		}
+		switch present[number] = true; {
+		case d.Profile.Identity.Type != template.Profile.Identity.Type || !d.Profile.SameKey(template.Profile): // and a later call registers it again
+			note(&changes, fleetChange{kind: journal.Retire, guid: d.GUID})
+		case !confirmed && template.AutoConfirm:
+			note(&later, fleetChange{kind: journal.Register, number: number})
+		case d.Profile.Simulation.Revision != c.Template.Revision:
+			note(&later, fleetChange{journal.Update, number, d.GUID})
+		}
+	}
 	for number := range present {
 		if !present[number] && c.Has(number) {
 			note(&later, fleetChange{kind: journal.Register, number: number})

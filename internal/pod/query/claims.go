@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -29,17 +30,27 @@ func (a *Authority) Claims(q contract.ClaimsQuery) (claims contract.Claims, err 
 	if err != nil {
 		return claims, err
 	}
+	var own iter.Seq[ledger.Device]
 	a.State.Read(func(s *ledger.State) {
 		claims.Version = fmt.Sprint(epoch, s.DeviceChanges(), s.RegistrationProgress())
-		if claims.Unchanged = claims.Version == q.Version; claims.Unchanged {
-			return
+		if claims.Unchanged = claims.Version == q.Version; !claims.Unchanged {
+			own = s.OwnDevices()
 		}
-		for d := range s.OwnDevices() {
-			if fleet := d.Profile.Simulation.Fleet; d.Profile.ClaimedAlone() {
-				claims.Devices = append(claims.Devices, a.claimState(s, d))
-			} else if fleet != "" && !slices.Contains(claims.Fleets, fleet) {
-				claims.Fleets = append(claims.Fleets, fleet)
-			}
+	})
+	if claims.Unchanged {
+		return claims, nil
+	}
+	var alone []ledger.Device
+	for d := range own {
+		if fleet := d.Profile.Simulation.Fleet; d.Profile.ClaimedAlone() {
+			alone = append(alone, d)
+		} else if fleet != "" && !slices.Contains(claims.Fleets, fleet) {
+			claims.Fleets = append(claims.Fleets, fleet)
+		}
+	}
+	a.State.Read(func(s *ledger.State) {
+		for _, d := range alone {
+			claims.Devices = append(claims.Devices, a.claimState(s, d))
 		}
 	})
 	slices.Sort(claims.Fleets)

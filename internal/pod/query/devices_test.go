@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/cache"
 	"github.com/fusionsim/fusionsim/internal/pod/query"
 	"github.com/fusionsim/fusionsim/test/podtest"
@@ -52,5 +53,41 @@ func TestTheDevicesOfASilentTerminalAreNeitherOnlineNorOffline(t *testing.T) {
 	}
 	if list, _ := get[[]query.Device](readers["a"], allDevices, anyAge); list[0].LastSeen == nil || list[0].LastSeen.UnixMicro() != seen {
 		t.Errorf("a device whose reading came at %d was last seen at %v", seen, list[0].LastSeen)
+	}
+}
+
+func TestTheServerSearchesSortsAndCountsDevices(t *testing.T) {
+	g := podtest.NewGrid(t)
+	cloud, a, b := g.Lead("cloud"), g.Lead("a").BeginTopLevel(), g.Lead("north").BeginTopLevel()
+	for first, p := range []*podtest.Pod{a, b} {
+		c := podtest.FleetClaim("m", first, 2, 12)
+		c.Template.Firmware = &registry.Firmware{Version: fmt.Sprint("2.", 10-first)}
+		podtest.Must(p.Gate.ClaimFleet(t.Context(), c))
+	}
+	pump := a.Register("Pump 7", true)
+	a.Write(ledger.Write{Kind: journal.Offline, Device: pump})
+	cloud.CatchUp()
+	r := serve(g, inMemory, cloud, a, b)["a"]
+	names := func(page []query.Device) (all []string) {
+		for _, d := range page {
+			all = append(all, d.DeviceName)
+		}
+		return all
+	}
+	fleet := strings.Fields("m-0 m-1 m-2 m-3 m-4 m-5 m-6 m-7 m-8 m-9 m-10 m-11")
+	for options, want := range map[query.Options][]string{
+		{}: append([]string{"Pump 7"}, fleet...), {Fleet: "m"}: fleet, {Search: " NORTH  m-1"}: {"m-1", "m-11"},
+		{Search: "pump"}: {"Pump 7"}, {Search: strings.ToLower(pump.String())}: {"Pump 7"}, {Search: "%"}: nil,
+	} {
+		options.ByName = true
+		checkPages(r, query.Query{Kind: query.DevicesView, Options: options}, names, want)
+	}
+	for search, want := range map[string]string{
+		"":     "{map[a:map[offline:1 online:6 unknown:0] north:map[offline:0 online:6 unknown:0]] [{m 2.9 6} {m 2.10 6}]}",
+		"pump": "{map[a:map[offline:1 online:0 unknown:0]] []}",
+	} {
+		if got, _ := get[query.DeviceCounts](r, query.Query{Kind: query.DeviceCountsView, Options: query.Options{Search: search}}, anyAge); fmt.Sprint(got) != want {
+			t.Errorf("the counts of %q are %v", search, got)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"iter"
 	"slices"
 	"sort"
 
@@ -32,20 +33,21 @@ func indexed(index *cache.Value, text []byte) bool {
 func (a *Authority) index(kind Kind) []byte {
 	var digests [][]byte
 	infos := map[string]bool{} // which many devices share
+	var all iter.Seq[ledger.Device]
 	a.State.Read(func(s *ledger.State) {
-		for d := range s.AllDevices() {
-			if kind == guidIndex {
-				digests = append(digests, digestOf(d.GUID[:]))
-			} else if !d.Retired {
-				infos[d.Profile.Info] = true
-			}
-		}
-		if kind == guidIndex { // readings outlast their device
+		if all = s.AllDevices(); kind == guidIndex { // readings outlast their device
 			for _, d := range s.LongForgotten(0) {
 				digests = append(digests, digestOf(d.GUID[:]))
 			}
 		}
 	})
+	for d := range all {
+		if kind == guidIndex {
+			digests = append(digests, digestOf(d.GUID[:]))
+		} else if !d.Retired {
+			infos[d.Profile.Info] = true
+		}
+	}
 	for text := range infos {
 		for keyword := range infoOf(text) {
 			digests = append(digests, digestOf([]byte(keyword)))

@@ -13,13 +13,15 @@ import (
 )
 
 // matching yields the listed devices that pass a query's filters, with the value of its keyword.
-func (a *Authority) matching(s *ledger.State, q Query, silent []string) iter.Seq2[ledger.Device, json.RawMessage] {
+func (a *Authority) matching(q Query, silent []string) iter.Seq2[ledger.Device, json.RawMessage] {
 	o, values := &q.Options, map[string]json.RawMessage{} // by other_info, which many devices share
 	words := strings.Fields(strings.ToLower(o.Search))
-	all := s.Devices()
-	if o.Name != "" {
-		all = slices.Values(s.DevicesNamed(o.Name))
-	}
+	var all iter.Seq[ledger.Device]
+	a.State.Read(func(s *ledger.State) {
+		if all = slices.Values(s.DevicesNamed(o.Name)); o.Name == "" {
+			all = s.Devices()
+		}
+	})
 	return func(yield func(ledger.Device, json.RawMessage) bool) {
 		for d := range all {
 			if q.Terminal != "" && d.Terminal() != q.Terminal || q.Type != 0 && d.Profile.Identity.Type != q.Type || o.Fleet != "" && d.Profile.Simulation.Fleet != o.Fleet ||
@@ -86,18 +88,17 @@ func (a *Authority) devices(q Query) (page []Device, next string) {
 		}
 	}
 	silent := a.Silent()
-	a.State.Read(func(s *ledger.State) {
-		cursor, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
-		after := ledger.Device{GUID: cursor, Profile: &registry.Profile{Name: s.NameOf(cursor)}}
-		for d, value := range a.matching(s, q, silent) {
-			if order(&d, &after) <= 0 || more && order(&d, &first[q.Limit-1].Device) > 0 {
-				continue
-			}
-			if first = append(first, found{d, value}); len(first) > 2*q.Limit {
-				cut()
-			}
+	cursor, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
+	after := ledger.Device{GUID: cursor, Profile: new(registry.Profile)}
+	a.State.Read(func(s *ledger.State) { after.Profile.Name = s.NameOf(cursor) })
+	for d, value := range a.matching(q, silent) {
+		if order(&d, &after) <= 0 || more && order(&d, &first[q.Limit-1].Device) > 0 {
+			continue
 		}
-	})
+		if first = append(first, found{d, value}); len(first) > 2*q.Limit {
+			cut()
+		}
+	}
 	cut()
 	page = make([]Device, len(first))
 	for i, f := range first {
@@ -126,22 +127,20 @@ type VersionCount struct {
 func (a *Authority) deviceCounts(q Query) DeviceCounts {
 	counts, versions := DeviceCounts{Terminals: map[string]map[Liveness]int{}, Versions: []VersionCount{}}, map[VersionCount]int{}
 	silent := a.Silent()
-	a.State.Read(func(s *ledger.State) {
-		for d := range a.matching(s, q, silent) {
-			if counts.Terminals[d.Terminal()] == nil {
-				counts.Terminals[d.Terminal()] = map[Liveness]int{Online: 0, Offline: 0, Unheard: 0}
-			}
-			counts.Terminals[d.Terminal()][a.liveness(d, silent)]++
-			if version := d.FirmwareVersion(); version != "" {
-				stem, digits := splitNumber(d.Profile.Name)
-				fleet, numbered := strings.CutSuffix(stem, "-")
-				if !numbered || digits == "" {
-					fleet = d.Profile.Name
-				}
-				versions[VersionCount{Fleet: fleet, Version: version}]++
-			}
+	for d := range a.matching(q, silent) {
+		if counts.Terminals[d.Terminal()] == nil {
+			counts.Terminals[d.Terminal()] = map[Liveness]int{Online: 0, Offline: 0, Unheard: 0}
 		}
-	})
+		counts.Terminals[d.Terminal()][a.liveness(d, silent)]++
+		if version := d.FirmwareVersion(); version != "" {
+			stem, digits := splitNumber(d.Profile.Name)
+			fleet, numbered := strings.CutSuffix(stem, "-")
+			if !numbered || digits == "" {
+				fleet = d.Profile.Name
+			}
+			versions[VersionCount{Fleet: fleet, Version: version}]++
+		}
+	}
 	for _, v := range slices.SortedFunc(maps.Keys(versions), func(x, y VersionCount) int {
 		return cmp.Or(compareNames(x.Fleet, y.Fleet), compareNames(x.Version, y.Version))
 	}) {

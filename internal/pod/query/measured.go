@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -58,17 +59,17 @@ const leastAsked = 100
 func (a *Authority) latest(ctx context.Context, q Query) (body []byte, next string, err error) {
 	after, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
 	var guids []registry.GUID
-	a.State.Read(func(s *ledger.State) {
-		for d := range s.Devices() {
-			if a.Left(d.Terminal()) || q.Terminal != "" && d.Terminal() != q.Terminal {
-				continue
-			}
-			guids = append(guids, d.GUID)
-			for _, number := range d.Profile.Resources {
-				guids = append(guids, d.GUID.WithResource(number))
-			}
+	var all iter.Seq[ledger.Device]
+	a.State.Read(func(s *ledger.State) { all = s.Devices() })
+	for d := range all {
+		if a.Left(d.Terminal()) || q.Terminal != "" && d.Terminal() != q.Terminal {
+			continue
 		}
-	})
+		guids = append(guids, d.GUID)
+		for _, number := range d.Profile.Resources {
+			guids = append(guids, d.GUID.WithResource(number))
+		}
+	}
 	guids = slices.DeleteFunc(guids, func(g registry.GUID) bool { return bytes.Compare(g[:], after[:]) <= 0 })
 	slices.SortFunc(guids, func(x, y registry.GUID) int { return bytes.Compare(x[:], y[:]) })
 

@@ -24,11 +24,14 @@ func (l *Liveness) Reset() {
 	l.heard = registry.NewLiveness()
 }
 
-// Heard notes a sign of life from a device.
-func (l *Liveness) Heard(device registry.GUID) {
+// Heard notes a sign of life from each of some devices.
+func (l *Liveness) Heard(devices ...registry.GUID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.heard.Heard(device, time.Now())
+	now := time.Now()
+	for _, device := range devices {
+		l.heard.Heard(device, now)
+	}
 }
 
 // LastHeard returns the time of a device's last sign of life, or the zero time.
@@ -45,17 +48,23 @@ func (l *Liveness) SetBehind(behind bool) {
 	l.heard.SetBehind(behind)
 }
 
-// Judge calls judge with a function that says whether a device has by now been silent for its TTL.
-func (l *Liveness) Judge(judge func(lapsed func(registry.GUID, *registry.Profile) bool)) {
+// Advance begins a round of verdicts.
+func (l *Liveness) Advance() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.heard.Advance(time.Now())
-	judge(l.heard.Lapsed)
 }
 
-// Prune forgets the devices that are not live, unless they were heard lately.
-func (l *Liveness) Prune(live func(registry.GUID) bool) {
+// Remaining is registry.Liveness.Remaining.
+func (l *Liveness) Remaining(device registry.GUID, p *registry.Profile) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.heard.Prune(time.Now(), live)
+	return l.heard.Remaining(device, p)
+}
+
+// Prune forgets the devices that are not live, unless they were heard lately. count is how many are.
+func (l *Liveness) Prune(count int, live func(registry.GUID) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.heard.Prune(time.Now(), count, live)
 }

@@ -60,7 +60,7 @@ func (r *run) crashCompact() {
 	peak := bench.PeakMemory(r.Bed, r.Name, harness.OfLedger) // a killed pod takes its figure with it
 	for trial := range *crashes {
 		var result struct{ GapSeconds float64 }
-		out, err := r.Cluster.Run(r.T.Context(), "", "kubectl", "fusionsim", "drill", fmt.Sprint("fusion", trial%3+1), "--fault=crash", "--duration=3s", "--output=json", "--namespace="+r.Name)
+		out, err := r.Cluster.Run(r.T.Context(), "", "kubectl", "fusionsim", "drill", fmt.Sprint("fusion", trial%3+1), "--fault=crash", "--output=json", "--namespace="+r.Name)
 		harness.Check(r.T, cmp.Or(err, json.Unmarshal([]byte(out), &result)))
 		gaps = append(gaps, time.Duration(result.GapSeconds*float64(time.Second)))
 		r.AwaitReady()

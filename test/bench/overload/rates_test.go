@@ -40,7 +40,10 @@ func (r *run) sustain(l load, period time.Duration) float64 {
 type peak struct{ best, keepingUp float64 }
 
 // search raises the offered rate by half until the bed falls behind, and then halves the gap twice. Each step starts from rest.
-func (r *run) search(from source) (found peak) {
+func (r *run) search(from source) peak { return r.searchAt(from, *firstRate, 1.5, 2) }
+
+// searchAt is search from any rate, by any factor.
+func (r *run) searchAt(from source, first, factor float64, halvings int) (found peak) {
 	keepsUp := func(rate float64) bool {
 		l := from.prepare(rate)
 		confirmed := r.sustain(l, *step)
@@ -54,11 +57,11 @@ func (r *run) search(from source) (found peak) {
 		found.keepingUp = max(found.keepingUp, confirmed)
 		return true
 	}
-	low, high := 0.0, *firstRate
+	low, high := 0.0, first
 	for keepsUp(high) {
-		low, high = high, 1.5*high
+		low, high = high, factor*high
 	}
-	for range 2 {
+	for range halvings {
 		if middle := (low + high) / 2; keepsUp(middle) {
 			low = middle
 		} else {

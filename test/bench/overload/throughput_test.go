@@ -45,7 +45,12 @@ func BenchmarkThroughput(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			r := start(b, card, part{title: name, binary: binary})
 			by.install(r)
-			peaks[name] = append(peaks[name], r.search(by.newSource(r)).best)
+			from := by.newSource(r)
+			if earlier := peaks[name]; earlier == nil {
+				peaks[name] = []float64{r.search(from).best}
+			} else { // The first round has found where to look.
+				peaks[name] = append(earlier, r.searchAt(from, 0.85*earlier[0], 1.2, 1).best)
+			}
 		})
 	}
 	for range *rounds {
