@@ -199,7 +199,9 @@ func everyKindOfWrite(r rig) {
 	one.storeMQTTRows()
 	one.commandAndFailOver(cloud)
 	two.playADistrict()
-	call(two, contract.ClaimFleet, podtest.FleetClaim("compact", 1, 2, 4))
+	fleet := podtest.FleetClaim("compact", 1, 2, 4)
+	fleet.Template.Type = "Car"
+	call(two, contract.ClaimFleet, fleet)
 	podtest.SaveSnapshots(cloud.pod, one.pod, two.pod)
 	one.reportAtOnce(3)
 	settle(cloud)
@@ -229,7 +231,12 @@ func (a *active) playADistrict() {
 		Clock:     registry.Clock{Speed: 60, End: 96},
 		Incidents: []registry.Incident{{Kind: registry.Theft, Share: 0.5, At: time.Hour}},
 	}
-	meters := a.pod.ClaimDistrict(plan)
+	var meters []registry.GUID
+	for place := range 2 {
+		c := podtest.DistrictClaim(plan, place)
+		c.Type = "Car"
+		meters = append(meters, a.pod.Claim(c))
+	}
 	for step := range uint64(2) {
 		podtest.Must(a.pod.Gate.Tick(a.pod.Device(meters[0]), step, journal.ClockTick{Step: step + 1}).Wait(a.Context()))
 	}
@@ -238,6 +245,7 @@ func (a *active) playADistrict() {
 
 	wired := playerClaim(a.rig)
 	wired.Name, wired.Identity, wired.Loop, wired.Wire = "wired", "10.0.0.7+wired", false, registry.Wire{ModbusUnit: 9, Address: "000000000161"}
+	wired.Type = "Car"
 	device := a.pod.Claim(wired)
 	a.pod.Write(ledger.Write{Kind: journal.ReplayEnded, Device: device, Basis: a.pod.Device(device).Profile})
 }

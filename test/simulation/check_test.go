@@ -75,7 +75,7 @@ func (l *committedLogs) compare(origin string, status contract.Status) error {
 	got := totals{status.Transactions, status.Confirmed, status.Pending, status.LackingWeight, status.StoredBytes, status.Tips, status.Devices, status.PendingCommands}
 	want := totals{
 		counts.Total(), counts.Confirmed(), counts.Pending, l.state.LackingWeight(), l.state.StoredBytes(),
-		l.state.Tips(), l.state.DeviceCount(origin, func(string) bool { return false }), len(l.state.PendingCommands(origin)),
+		l.state.Tips(), l.state.DeviceCounts(origin, func(string) bool { return false }).All, len(l.state.PendingCommands(origin)),
 	}
 	if got != want {
 		return difference{got, want}

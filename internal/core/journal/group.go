@@ -64,18 +64,21 @@ type Batch struct {
 	Group
 	Previous Head
 	Entries  []Entry
+	// Chains holds the hash of the log after each entry.
+	Chains []Hash
 }
 
 // Seal chains entries onto a log, and signs them.
 func Seal(key ed25519.PrivateKey, previous Head, entries []Entry) Batch {
 	g := Group{Origin: entries[0].Origin, Head: previous, Bodies: make([][]byte, len(entries))}
+	chains := make([]Hash, len(entries))
 	for i := range entries {
 		g.Bodies[i] = entries[i].Body
 		g.Head = g.Head.Next(entries[i].ID)
-		entries[i].Chain = g.Head.Hash
+		chains[i] = g.Head.Hash
 	}
 	g.Signature = registry.Sign(key, g.Head.signedBytes())
-	return Batch{Group: g, Previous: previous, Entries: entries}
+	return Batch{Group: g, Previous: previous, Entries: entries, Chains: chains}
 }
 
 // Open decodes a group, and checks that it leads from previous to its own head.
@@ -83,7 +86,7 @@ func (g Group) Open(previous Head) (Batch, error) {
 	if n := len(g.Bodies); n == 0 || n > MaxGroup {
 		return Batch{}, fmt.Errorf("a group of %s has %d entries", g.Origin, n)
 	}
-	b := Batch{Group: g, Previous: previous, Entries: make([]Entry, len(g.Bodies))}
+	b := Batch{Group: g, Previous: previous, Entries: make([]Entry, len(g.Bodies)), Chains: make([]Hash, len(g.Bodies))}
 	head := previous
 	for i, body := range g.Bodies {
 		want := Ref{Origin: g.Origin, Position: head.Position + 1}
@@ -95,7 +98,7 @@ func (g Group) Open(previous Head) (Batch, error) {
 			return Batch{}, fmt.Errorf("entry %s stands where %s should", e.Ref, want)
 		}
 		head = head.Next(e.ID)
-		e.Chain = head.Hash
+		b.Chains[i] = head.Hash
 	}
 	if head != g.Head {
 		return Batch{}, fmt.Errorf("the hash chain of %s breaks between positions %d and %d", g.Origin, previous.Position+1, head.Position)

@@ -154,8 +154,6 @@ type Entry struct {
 	Record
 	Body []byte
 	ID   Hash
-	// Chain is the hash of its log up to here. Only an entry of a Batch has it.
-	Chain Hash
 }
 
 // Link returns the name by which later entries refer to this one.

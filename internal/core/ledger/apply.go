@@ -17,7 +17,7 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 	log := s.logs[b.Origin]
 	for i := range b.Entries {
 		e := &b.Entries[i]
-		log.Head, log.Bytes = journal.Head{Position: e.Position, Hash: e.Chain}, log.Bytes+uint64(len(e.Body))
+		log.Head, log.Bytes = journal.Head{Position: e.Position, Hash: b.Chains[i]}, log.Bytes+uint64(len(e.Body))
 		switch e.Kind {
 		case journal.Confirm, journal.ConfirmRange:
 			for ref := range e.Confirms() {
@@ -39,7 +39,7 @@ func (s *State) Apply(b journal.Batch, now time.Time) error {
 			s.commands.finish(e.Subject.ID)
 		case journal.Register, journal.Reading:
 			tx := NewTransaction(*e, b.Signature)
-			tx.Chain, log.Round = e.Chain, e.Round
+			tx.Chain, log.Round = b.Chains[i], e.Round
 			s.insert(tx, now)
 		}
 		if e.Kind.IsAboutDevice() {

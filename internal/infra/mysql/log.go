@@ -42,7 +42,7 @@ func (l *Ledger) Append(ctx context.Context, epoch uint64, b journal.Batch) erro
 		}
 		c := columnsOf(e)
 		args = append(args, epoch, l.self.ID, l.id, c.Position, uint64(c.Kind), c.TimeUS, c.CreatedUS, c.TxID, c.ReadingOf, c.PayloadSize,
-			c.DeviceAt, c.Parent1At, c.Parent2At, c.AutoConfirm, c.Lasting, e.Body, e.Chain[:], b.Head.Position, signature)
+			c.DeviceAt, c.Parent1At, c.Parent2At, c.AutoConfirm, c.Lasting, e.Body, b.Chains[i][:], b.Head.Position, signature)
 	}
 	query := func() string { return appendInto + fencedRow + strings.Repeat(laterRow, len(b.Entries)-1) }
 	var err error

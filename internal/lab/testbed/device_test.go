@@ -14,9 +14,9 @@ import (
 func TestADeviceIsFoundByNameThroughAPodThatIgnoresTheName(t *testing.T) {
 	guid := func(serial uint64) registry.GUID { return registry.NewGUID(registry.Others, serial, registry.Endpoint) }
 	released := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		page := []listedDevice{{guid(3), "hall & stairs"}, {guid(4), "twin"}, {guid(5), "hall & stairs "}}
+		page := []Device{{guid(3), "hall & stairs"}, {guid(4), "twin"}, {guid(5), "hall & stairs "}}
 		if r.FormValue("cursor") == "" {
-			page = []listedDevice{{guid(1), "first"}, {guid(2), "twin"}}
+			page = []Device{{guid(1), "first"}, {guid(2), "twin"}}
 			w.Header().Set("Link", `</api/devices?cursor=2>; rel="next"`)
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"data": page})

@@ -21,13 +21,13 @@ func TestOnlyTheForgedReadingsOfABatchAreHeldBack(t *testing.T) {
 		due = append(due, &ledger.Transaction{Record: r})
 	}
 	for _, sound := range [][]*ledger.Transaction{due, due[:1]} {
-		if forged := forgeries(sound, keys); forged != nil {
+		if forged := forgeries(new(registry.BatchVerifier), sound, keys); forged != nil {
 			t.Fatalf("among %d sound ones, %v are called forged", len(sound), forged)
 		}
 	}
 	changed, keyless := due[2], due[len(due)-1]
 	changed.Record.Payload, keyless.Record.Subject = []byte(`{"a":1}`), journal.Link{}
-	if forged := forgeries(due, keys); !slices.Equal(forged, []journal.Link{changed.Link(), keyless.Link()}) {
+	if forged := forgeries(new(registry.BatchVerifier), due, keys); !slices.Equal(forged, []journal.Link{changed.Link(), keyless.Link()}) {
 		t.Errorf("got %v, want the changed reading and the one without a key", forged)
 	}
 }

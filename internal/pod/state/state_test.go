@@ -71,7 +71,7 @@ func (p *pod) register() journal.Batch {
 		_, err := draft.Add(ledger.Write{Kind: journal.Register, Device: registry.NewGUID(1, s.Entries()+1, 0), Generation: 1, Profile: &registry.Profile{}})
 		check(p.t, err)
 	})
-	batch := journal.Seal(p.key, draft.Previous, draft.Finish(func(registry.GUID, *registry.Profile) ed25519.PrivateKey { return p.key }))
+	batch := journal.Seal(p.key, draft.Previous, draft.Finish(p.key))
 	check(p.t, errors.Join(p.store.Append(p.t.Context(), p.epoch, batch), p.Apply(batch)))
 	return batch
 }
