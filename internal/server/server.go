@@ -78,8 +78,12 @@ func Run(stop context.Context, config Config, infra Infrastructure, log *slog.Lo
 	case <-stop.Done():
 		s.stopping.Store(true)
 		if m := s.member.Load(); m != nil {
+			drained := time.Now().Add(drain)
+			if _, err := m.writer.Term(); err == nil {
+				pace.Sleep(ctx, beforeHandover)
+			}
 			m.resign()
-			pace.Sleep(ctx, drain)
+			pace.Sleep(ctx, time.Until(drained))
 		}
 	case <-ctx.Done():
 	}
@@ -91,6 +95,10 @@ func Run(stop context.Context, config Config, infra Infrastructure, log *slog.Lo
 	end()
 	return parts.Wait()
 }
+
+// beforeHandover is how long a stopping active goes on leading. A pod's deletion keeps the API
+// server and the node busy for a moment, and a handover in that moment would take several times as long.
+const beforeHandover = 700 * time.Millisecond
 
 // watchSettings waits for an API server that is away as the pod starts.
 func (s *server) watchSettings(ctx context.Context) error {

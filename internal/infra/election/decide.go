@@ -51,9 +51,9 @@ func (s *silence) failed(now time.Time) { s.since, s.looked = now, now }
 
 // overdue reports whether a renewal is late. A watch that is silent proves
 // nothing, so from then on a standby asks the API server directly.
-func (s *silence) overdue(now time.Time, t Timing) bool {
-	return now.Sub(s.changed) > t.Interval+t.Interval/4
-}
+func (s *silence) overdue(now time.Time, t Timing) bool { return now.After(s.dueBy(t)) }
+
+func (s *silence) dueBy(t Timing) time.Time { return s.changed.Add(t.Interval + t.Interval/4) }
 
 func (s *silence) length() time.Duration { return s.looked.Sub(s.since) }
 

@@ -58,6 +58,8 @@ type Elector struct {
 	lease     *coordinationv1.Lease // nil until it has been seen
 	silence   silence
 	handedFor string
+	// sureUntil is how long no other standby can have taken a Lease that was handed to this pod.
+	sureUntil time.Time
 	term      *term
 	failing   bool
 }
@@ -140,7 +142,7 @@ func (e *Elector) see(lease *coordinationv1.Lease) {
 	changed := e.lease == nil || lease.ResourceVersion != e.lease.ResourceVersion
 	holder := HolderOf(lease)
 	if e.lease != nil && HolderOf(e.lease).Pod != holder.Pod {
-		e.handedFor = holder.Reason
+		e.handedFor, e.sureUntil = holder.Reason, e.silence.dueBy(e.Timing())
 	}
 	e.lease = lease
 	e.silence.saw(time.Now(), changed, e.Timing())
@@ -171,9 +173,13 @@ func (e *Elector) standBy(ctx context.Context) {
 	if reason == "" {
 		return
 	}
-	// Even a Lease that names this pod is written first: that shows that it still does.
+	// A Lease that has named this pod for a while is written first: that shows that it still does.
 	claim := Holder{Pod: e.Pod, Address: e.Address, Epoch: e.candidate.Epoch() + 1, Reason: reason}
-	if e.write(ctx, claim) {
+	justHanded := holder.Pod == e.Pod && e.handedFor != "" && time.Now().Before(e.sureUntil)
+	if justHanded {
+		claim = holder
+	}
+	if justHanded || e.write(ctx, claim) {
 		e.handedFor = ""
 		e.stepUp(ctx, claim)
 	}

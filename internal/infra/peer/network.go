@@ -163,7 +163,8 @@ func Handle[In, Out any](n *Network, method contract.Method[In, Out], serve func
 	return func(ctx context.Context, origin string, in In) (Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, Hold)
 		defer cancel()
-		for pause := 2 * time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+		// The pause grows slowly, since each is added to the gap of a failover.
+		for pause := 2 * time.Millisecond; ; pause = min(pause+pause/8, 25*time.Millisecond) {
 			out, err := once(ctx, origin, in)
 			if answered(err) {
 				return out, err

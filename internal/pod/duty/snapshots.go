@@ -28,6 +28,8 @@ const (
 const (
 	// saveTimeout bounds a save, and so how long it can hold up the end of a term.
 	saveTimeout = 20 * time.Second
+	// successorFirst keeps the snapshot at the end of a term from slowing down the takeover.
+	successorFirst = 50 * time.Millisecond
 	// failurePause keeps saves that fail from adding to the load that may be their cause.
 	failurePause = 5 * time.Second
 )
@@ -93,6 +95,9 @@ func (d *Snapshots) Run(ctx context.Context, t *writer.Term) {
 		long := entries >= saved+tailEntries+pending/8+devices || bytes >= savedBytes+tailBytes
 		if entries <= saved || live && !long && time.Since(tried) < max(d.Interval(), time.Duration(devices)*perDevice) || d.Health.Failure() != nil {
 			continue
+		}
+		if !live {
+			pace.Sleep(context.WithoutCancel(ctx), successorFirst)
 		}
 		tried = time.Now()
 		if entries = d.Save(ctx, t); entries > 0 {

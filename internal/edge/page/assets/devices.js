@@ -35,6 +35,8 @@ export function startDevices() {
   news.addEventListener("answer", list);
   news.addEventListener("reset", () => {
     [devices, counts] = [[], {}];
+    byId("search").value = "";
+    byId("states").querySelector("input").checked = true;
     choose(null);
     turnTo([""]);
   });
