@@ -104,6 +104,9 @@ func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledge
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionAcceptingReadings, ledgerAccepting(cloud, terminals))
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionGainingWeight, pods.gainingWeight(ledger.Spec.Consensus))
 	setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionUpgraded, r.upgrade(ctx, ledger, cloud.active(), pods))
+	if needed := ledger.Spec.Consensus.MinTerminals; needed > 1 {
+		setCondition(&status.Conditions, ledger.Generation, v1alpha1.ConditionEnoughTerminals, enoughTerminals(int(needed), terminals))
+	}
 	status.ObservedGeneration = ledger.Generation
 	status.Terminals = int64(len(terminals))
 	cloud.record(&status.Cloud)
@@ -112,7 +115,10 @@ func (r *ledgerReconciler) reconcile(ctx context.Context, ledger *v1alpha1.Ledge
 		counters = countersOf(active)
 		counters.Cache, counters.Lag = pods.cache(status.Cache), pods.lag()
 	}
-	counters.TurnedAway = pods.turnedAway()
+	counters.TurnedAway, counters.Slipped = pods.turnedAway(), 0
+	for _, active := range pods.actives {
+		counters.Slipped += signed(active.Slipped)
+	}
 	if !equality.Semantic.DeepEqual(counters, status.LedgerCounters) && r.mayCount(ledger) {
 		status.LedgerCounters = counters
 	}
@@ -152,15 +158,30 @@ func ledgerReady(cloud conditionState, terminals []v1alpha1.FusionTerminal) cond
 	return yes(v1alpha1.ReasonServing, "the cloud and all terminals take writes")
 }
 
+// enoughTerminals is false while too few terminals are meant to run for any new reading to be confirmed.
+func enoughTerminals(needed int, terminals []v1alpha1.FusionTerminal) conditionState {
+	running := 0
+	for _, t := range terminals {
+		if ptr.Deref(t.Spec.Replicas, 1) > 0 {
+			running++
+		}
+	}
+	if running < needed {
+		return no(v1alpha1.ReasonTooFewTerminals, "a reading needs the approval of %d terminals (spec.consensus.minTerminals), and the number that have pods is %d", needed, running)
+	}
+	return yes(v1alpha1.ReasonEnoughTerminals, "a reading needs the approval of %d terminals, and %d have pods", needed, running)
+}
+
 func countersOf(cloud *contract.Status) v1alpha1.LedgerCounters {
 	counters := v1alpha1.LedgerCounters{
-		Transactions:  signed(cloud.Transactions),
-		Confirmed:     signed(cloud.Confirmed),
-		Pending:       signed(cloud.Pending),
-		LackingWeight: signed(cloud.LackingWeight),
-		Tips:          int64(cloud.Tips),
-		Devices:       int64(cloud.Devices),
-		StoredBytes:   signed(cloud.StoredBytes),
+		Transactions:      signed(cloud.Transactions),
+		Confirmed:         signed(cloud.Confirmed),
+		Pending:           signed(cloud.Pending),
+		LackingWeight:     signed(cloud.LackingWeight),
+		AwaitingTerminals: int64(cloud.AwaitingTerminals),
+		Tips:              int64(cloud.Tips),
+		Devices:           int64(cloud.Devices),
+		StoredBytes:       signed(cloud.StoredBytes),
 	}
 	if cloud.LastSnapshot != nil {
 		counters.LastSnapshotTime = new(metav1.NewTime(*cloud.LastSnapshot).Rfc3339Copy())

@@ -21,6 +21,8 @@ const (
 	// ConditionGainingWeight, on a Ledger, means that transactions gain weight under its own consensus settings.
 	// Ready doesn't depend on it.
 	ConditionGainingWeight = "GainingWeight"
+	// ConditionEnoughTerminals, on a Ledger whose minTerminals is above 1, means that so many terminals have pods. Ready doesn't depend on it.
+	ConditionEnoughTerminals = "EnoughTerminals"
 	// ConditionUpgraded, on a Ledger, means that it is at the operator's log level, and that no pod is too old
 	// to read it. Ready doesn't depend on it.
 	ConditionUpgraded = "Upgraded"
@@ -69,6 +71,8 @@ const (
 	ReasonAccepting         = "Accepting"
 	ReasonWithinLimit       = "WithinLimit"
 	ReasonRescueForced      = "RescueForced"
+	ReasonEnoughTerminals   = "EnoughTerminals"
+	ReasonTooFewTerminals   = "TooFewTerminals"
 	ReasonAtTopLevel        = "AtTopLevel"
 	ReasonPodsBehind        = "PodsBehind"
 	ReasonPodsTooOld        = "PodsTooOld"

@@ -47,6 +47,10 @@ type FusionTerminalSpec struct {
 	// +optional
 	Link LinkSpec `json:"link,omitzero"`
 
+	// Behavior makes the terminal misbehave, for an experiment. By default it is honest. A change takes effect at once.
+	// +optional
+	Behavior Behavior `json:"behavior,omitempty"`
+
 	// MQTT makes the active pod take readings from a broker. A change rolls the pods.
 	// +optional
 	MQTT *MQTTSpec `json:"mqtt,omitempty"`
@@ -59,6 +63,11 @@ type FusionTerminalSpec struct {
 	// +optional
 	DLT645 *DLT645Spec `json:"dlt645,omitempty"`
 }
+
+// Behavior is how a terminal treats the rules that nobody can check. A lazy one approves old transactions, and no tips.
+// With spam it approves only its own, and its simulated devices send ten times as much. With withhold it approves only its own, and passes them on every 10 s.
+// +kubebuilder:validation:Enum=honest;lazy;spam;withhold
+type Behavior string
 
 // ModbusSpec opens a port for Modbus TCP.
 type ModbusSpec struct {

@@ -148,6 +148,7 @@ const (
 
 // ConsensusSpec holds the rules of the DAG. A transaction's weight is one plus
 // the number of its descendants.
+// +kubebuilder:validation:XValidation:rule="(has(self.minTerminals) ? self.minTerminals : 1) == (has(oldSelf.minTerminals) ? oldSelf.minTerminals : 1)",message="can't change",fieldPath=".minTerminals"
 type ConsensusSpec struct {
 	// RegisterThreshold is the weight that confirms a registration. It can't change.
 	// +kubebuilder:default=30
@@ -164,6 +165,12 @@ type ConsensusSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="can't change"
 	// +optional
 	BusinessThreshold int32 `json:"businessThreshold,omitempty"`
+
+	// MinTerminals is how many terminals, its own included, must have approved a reading before it is confirmed. By default it is 1. It can't change.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=16
+	// +optional
+	MinTerminals int32 `json:"minTerminals,omitempty"`
 
 	// TipSelection is Uniform among the tips, or a Weighted walk to one.
 	// +kubebuilder:default=Uniform
@@ -252,7 +259,7 @@ type LedgerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready or Idle, PodsReady, StorageReady, CacheReady, AccessReady, Converged, AcceptingReadings, GainingWeight and Upgraded.
+	// Conditions are Ready or Idle, PodsReady, StorageReady, CacheReady, AccessReady, Converged, AcceptingReadings, GainingWeight and Upgraded, and with a minTerminals above 1, EnoughTerminals.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -292,6 +299,14 @@ type LedgerCounters struct {
 	// LackingWeight is the number of pending transactions that are below their threshold.
 	// +optional
 	LackingWeight int64 `json:"lackingWeight,omitempty"`
+
+	// AwaitingTerminals is the number of readings that have their weight, and wait for more terminals to approve them.
+	// +optional
+	AwaitingTerminals int64 `json:"awaitingTerminals,omitempty"`
+
+	// Slipped is the number of entries that the active pods have read from MySQL past a simulated partition or a withholding terminal. It falls when such a pod stops.
+	// +optional
+	Slipped int64 `json:"slipped,omitempty"`
 
 	// TurnedAway is the number of readings that the running pods have turned away, by cause. It falls when a pod stops.
 	// +optional

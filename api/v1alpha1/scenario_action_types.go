@@ -6,7 +6,7 @@ import (
 )
 
 // ScenarioAction is one fault or change.
-// +kubebuilder:validation:XValidation:rule="[has(self.crash), has(self.freeze), has(self.switchover), has(self.partition), has(self.delay), has(self.outage), has(self.scale), has(self.cacheMode), has(self.releases), has(self.command), has(self.incident), has(self.random)].exists_one(is, is)",message="must have exactly one of crash, freeze, switchover, partition, delay, outage, scale, cacheMode, releases, command, incident and random"
+// +kubebuilder:validation:XValidation:rule="[has(self.crash), has(self.freeze), has(self.switchover), has(self.partition), has(self.delay), has(self.behavior), has(self.outage), has(self.scale), has(self.cacheMode), has(self.releases), has(self.command), has(self.incident), has(self.random)].exists_one(is, is)",message="must have exactly one of crash, freeze, switchover, partition, delay, behavior, outage, scale, cacheMode, releases, command, incident and random"
 type ScenarioAction struct {
 	ScenarioSpan `json:",inline"`
 
@@ -29,6 +29,10 @@ type ScenarioAction struct {
 	// Delay adds to the delay of a terminal's streams.
 	// +optional
 	Delay *DelayAction `json:"delay,omitempty"`
+
+	// Behavior makes a terminal misbehave, as its spec.behavior does.
+	// +optional
+	Behavior *BehaviorAction `json:"behavior,omitempty"`
 
 	// Outage cuts the ledger's pods off from a server. The server itself is not touched.
 	// +optional
@@ -77,6 +81,14 @@ type DelayAction struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,3}$`
 	By metav1.Duration `json:"by"`
+}
+
+// BehaviorAction sets how a terminal behaves.
+type BehaviorAction struct {
+	ActionTarget `json:",inline"`
+
+	// As is honest, lazy, spam or withhold.
+	As Behavior `json:"as"`
 }
 
 // OutageAction takes a server away.

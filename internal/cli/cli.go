@@ -53,6 +53,8 @@ func Command() *cobra.Command {
 	flags.StringVar(&o.ledger, "ledger", "", "The Ledger, if the namespace has more than one")
 	flags.VarP(&o.format, "output", "o", "table or json")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("ledger", o.complete(ledgerNames)))
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", o.complete(namespaceNames)))
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", o.completeContexts))
 	choices(root, "output", string(formatTable), string(formatJSON))
 	root.AddCommand(
 		backupCommand(o),
@@ -62,6 +64,7 @@ func Command() *cobra.Command {
 		loadCommand(o),
 		promoteCommand(o),
 		readingsCommand(o),
+		receiptCommand(o),
 		resetCommand(o),
 		restoreCommand(o),
 		runCommand(o),

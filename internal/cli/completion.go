@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
@@ -34,6 +36,21 @@ func (o *options) complete(lookup func(ctx context.Context, s *session, args []s
 // choices offers a flag's few values.
 func choices(cmd *cobra.Command, flag string, values ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// completeContexts needs no cluster.
+func (o *options) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	config, _ := o.kube.ToRawKubeConfigLoader().RawConfig() // Without one, there are none to offer.
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func namespaceNames(ctx context.Context, s *session, _ []string) (names []string, err error) {
+	var namespaces corev1.NamespaceList
+	err = s.bed.Kube.List(ctx, &namespaces)
+	for _, namespace := range namespaces.Items {
+		names = append(names, namespace.Name)
+	}
+	return names, err
 }
 
 func ledgerNames(ctx context.Context, s *session, _ []string) (names []string, err error) {

@@ -3,25 +3,25 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fusionsim/fusionsim/internal/core/dag"
+	"github.com/fusionsim/fusionsim/internal/contract/version"
 	"github.com/fusionsim/fusionsim/internal/lab/dagsim"
+	"github.com/fusionsim/fusionsim/internal/lab/experiment"
 	"github.com/fusionsim/fusionsim/internal/lab/svgplot"
 )
 
 type simulateFlags struct {
-	dagsim.Config
+	modelFlags
 	figures
-	selection string
+	runs   int
+	sweeps []string
+	figure string
 }
 
 func simulateCommand(o *options) *cobra.Command {
-	// Weights saturate where they do in a Ledger with the default registerThreshold.
-	f := simulateFlags{Config: dagsim.Config{Thresholds: dag.Thresholds{Register: 30}}}
+	var f simulateFlags
 	cmd := &cobra.Command{
 		Use:   "simulate",
 		Short: "Grow a DAG on virtual time, without a cluster",
@@ -29,80 +29,113 @@ func simulateCommand(o *options) *cobra.Command {
 Readings arrive at random (a Poisson process), and the same flags give the same digest.
 
 Without --terminals it is Popov's model: every transaction is hidden from everyone
-for the delay. A terminal sees its own transactions at once.`,
+for the delay. A terminal sees its own transactions at once.
+
+With --runs or --sweep it runs each combination of settings with several seeds, on all
+cores, and gives means with 95% confidence intervals.`,
 		Example: `  # 2 × rate × delay = 100 tips, and a first approval after 2 × delay
   kubectl fusionsim simulate --seed 1 --rate 500 --delay 100ms
 
-  # See the weighted walk leave transactions behind
-  kubectl fusionsim simulate --selection Weighted --rescue=false --plot tips.svg --csv tips.csv`,
+  # Four settings with 30 seeds each, and theory beside them
+  kubectl fusionsim simulate --runs 30 --sweep rate=50,200 --sweep parents=2,4 --csv tips.csv --plot tips.svg
+
+  # A terminal that confirms its own transactions, unless a second must approve them
+  kubectl fusionsim simulate --terminals 3 --attack spam --runs 5 --sweep min-terminals=1,2`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return interrupted(cmd, f.simulate(cmd, o.output(cmd))) },
 	}
 	flags := cmd.Flags()
-	flags.Uint64Var(&f.Seed, "seed", 1, "The seed of all that is random")
-	flags.IntVar(&f.Terminals, "terminals", 0, "How many terminals share the rate; 0 is Popov's model")
-	flags.Float64Var(&f.Rate, "rate", 500, "Transactions a second")
-	flags.DurationVar(&f.Delay, "delay", 100*time.Millisecond, "How long a transaction is hidden from the others")
-	flags.IntVar(&f.Transactions, "transactions", 200_000, "How many transactions to make")
-	flags.StringVar(&f.selection, "selection", "Uniform", "Uniform or Weighted")
-	flags.Float64Var(&f.Alpha, "alpha", 0.4, "How much a Weighted walk prefers the heavier child")
-	flags.BoolVar(&f.Rescue, "rescue", true, "Draw one parent among the tips that have waited for ten delays")
-	flags.IntVar(&f.Thresholds.Business, "threshold", 5, "The weight at which a transaction is confirmed")
-	f.addFlags(flags, "the tips and the unconfirmed over time")
+	f.declare(flags)
+	flags.IntVar(&f.runs, "runs", 1, "How many times to run each setting, with the seeds from --seed on")
+	flags.StringArrayVar(&f.sweeps, "sweep", nil, "A flag and its values, such as rate=100,200,400; give it once for each flag")
+	flags.StringVar(&f.figure, "figure", "meanTips", "What the plot of --runs or --sweep shows")
+	f.addFlags(flags, "the tips and the unconfirmed over time, or the means of --runs or --sweep,")
 	choices(cmd, "selection", "Uniform", "Weighted")
+	choices(cmd, "distribution", "Constant", "Uniform", "Exponential")
+	choices(cmd, "attack", "none", "spam", "withhold")
+	choices(cmd, "figure", experiment.FigureNames()...)
+	choices(cmd, "sweep", sweepable("=")...)
 	cmd.AddCommand(simulateDistrictCommand(o))
 	return cmd
 }
 
 func (f *simulateFlags) simulate(cmd *cobra.Command, out output) error {
-	selection, known := map[string]dag.Selection{"uniform": dag.Uniform, "weighted": dag.Weighted}[strings.ToLower(f.selection)]
-	if !known {
-		return fmt.Errorf("--selection must be Uniform or Weighted, not %q", f.selection)
-	}
-	if f.Selection = selection; selection == dag.Uniform && cmd.Flags().Changed("alpha") {
-		return errors.New("--alpha needs --selection Weighted")
+	plan, err := f.plan(cmd.Flags())
+	if err != nil {
+		return err
 	}
 	if err := f.check(); err != nil {
 		return err
 	}
+	if cmd.Flags().Changed("runs") || len(f.sweeps) > 0 {
+		return f.sweep(cmd, plan, out)
+	} else if cmd.Flags().Changed("figure") {
+		return errors.New("--figure needs --runs or --sweep")
+	}
+	return f.once(cmd, plan.Settings[0], out)
+}
 
+func (f *simulateFlags) once(cmd *cobra.Command, c dagsim.Config, out output) error {
 	rows := [][]any{{"seconds", "transactions", "tips", "unconfirmed"}}
 	tips, unconfirmed := svgplot.Line{Name: "tips"}, svgplot.Line{Name: "unconfirmed"}
 	meter := out.meter()
-	result, err := dagsim.Run(f.Config, func(s dagsim.Sample) error {
+	result, err := dagsim.Run(c, func(s dagsim.Sample) error {
 		rows = append(rows, []any{fmt.Sprintf("%.6f", s.Time.Seconds()), s.Transactions, s.Tips, s.Unconfirmed})
 		tips.Add(s.Time.Seconds(), float64(s.Tips))
 		unconfirmed.Add(s.Time.Seconds(), float64(s.Unconfirmed))
-		meter("%d of %d transactions", s.Transactions, f.Transactions)
+		meter("%d of %d transactions", s.Transactions, c.Transactions)
 		return cmd.Context().Err()
 	})
 	if err != nil {
 		return err
 	}
 
-	c := svgplot.Chart{
-		Title: fmt.Sprintf("%s selection, %v transactions a second, %s of delay, seed %d", f.selection, f.Rate, f.Delay, f.Seed),
+	chart := svgplot.Chart{
+		Title: fmt.Sprintf("%s selection, %v transactions a second, %s of delay, seed %d", f.selection, c.Rate, c.Delay, c.Seed),
 		X:     "virtual seconds", Y: "transactions", Lines: []svgplot.Line{tips, unconfirmed},
 	}
-	if f.Terminals == 0 && selection == dag.Uniform {
-		known := svgplot.Line{Name: "2 × rate × delay", Dashed: true}
-		known.Add(0, 2*f.Rate*f.Delay.Seconds())
-		known.Add(result.Seconds, 2*f.Rate*f.Delay.Seconds())
-		c.Lines = append(c.Lines, known)
+	if expected, known := c.ExpectedTips(); known {
+		theory := svgplot.Line{Name: "tips in theory", Dashed: true}
+		theory.Add(0, expected)
+		theory.Add(result.Seconds, expected)
+		chart.Lines = append(chart.Lines, theory)
 	}
-	return errors.Join(out.print(simulation{result}), f.save(rows, c))
+	return errors.Join(out.print(simulation{result, c.Seed, experiment.ParametersOf(c), version.Get()}), f.save(rows, chart))
 }
 
-type simulation struct{ dagsim.Result }
+type simulation struct {
+	dagsim.Result
+	Seed       uint64         `json:"seed"`
+	Parameters map[string]any `json:"parameters"`
+	Version    string         `json:"version"`
+}
 
 func (s simulation) table() [][]any {
-	times := func(mean, p99 float64) string { return fmt.Sprintf("%.3f s on average, %.3f s at p99", mean, p99) }
-	return [][]any{
+	times := func(mean, p99 *float64) string {
+		if mean == nil {
+			return "none"
+		}
+		return fmt.Sprintf("%.3f s on average, %.3f s at p99", *mean, *p99)
+	}
+	percent := func(share *float64) string {
+		if share == nil {
+			return "none"
+		}
+		return fmt.Sprintf("%.2f%%", 100**share)
+	}
+	class := func(c dagsim.Class) string {
+		return fmt.Sprintf("%d; confirmation: %s; left behind: %s; confirmed without honest approval: %s",
+			c.Transactions, times(c.MeanConfirmation, c.P99Confirmation), percent(c.LeftBehind), percent(c.WithoutHonestApproval))
+	}
+	rows := [][]any{
 		{"Transactions:", fmt.Sprintf("%d in %.1f virtual seconds", s.Transactions, s.Seconds)},
 		{"Tips:", fmt.Sprintf("%.1f on average, %d at the end", s.MeanTips, s.FinalTips)},
 		{"First approval:", times(s.MeanFirstApproval, s.P99FirstApproval)},
 		{"Confirmation:", times(s.MeanConfirmation, s.P99Confirmation)},
 		{"Unconfirmed:", fmt.Sprintf("%.2f%% of all, %.2f%% of the older half", 100*s.Unconfirmed, 100*s.Starved)},
-		{"Digest:", s.Digest},
 	}
+	if s.Dishonest.Transactions > 0 {
+		rows = append(rows, []any{"Honest:", class(s.Honest)}, []any{"Dishonest:", class(s.Dishonest)})
+	}
+	return append(rows, []any{"Parameters:", describeParameters(s.Parameters, nil)}, []any{"Seed:", s.Seed}, []any{"Version:", s.Version}, []any{"Digest:", s.Digest})
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
+	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/lab/overview"
 )
 
@@ -24,9 +25,7 @@ func (o statusReport) table() (rows [][]any) {
 	say("Ledger %s in namespace %s is %s.", o.Ledger, o.Namespace, map[bool]string{true: "Ready", false: "not Ready"}[o.Ready])
 	say("")
 	say("Transactions:   %d, of which %d confirmed and %d pending; tips: %d", c.Transactions, c.Confirmed, c.Pending, c.Tips)
-	if slices.ContainsFunc(o.Problems, func(p overview.Problem) bool { return p.Reason == v1alpha1.ReasonRescueForced }) {
-		say("Lacking weight: %d of those pending", c.LackingWeight)
-	}
+	o.sayConsensus(say)
 	if len(c.TurnedAway) > 0 {
 		say("Turned away:    %s", turnedAway(c.TurnedAway))
 	}
@@ -87,6 +86,25 @@ func (o statusReport) table() (rows [][]any) {
 		say("- %s", problemLine(p))
 	}
 	return rows
+}
+
+// sayConsensus tells of what only an experiment brings about.
+func (o statusReport) sayConsensus(say func(format string, args ...any)) {
+	c := o.Counters
+	if slices.ContainsFunc(o.Problems, func(p overview.Problem) bool { return p.Reason == v1alpha1.ReasonRescueForced }) {
+		say("Lacking weight: %d of those pending", c.LackingWeight)
+	}
+	if c.AwaitingTerminals > 0 {
+		say("Waiting:        %d of those pending need the approval of more terminals", c.AwaitingTerminals)
+	}
+	if c.Slipped > 0 {
+		say("Slipped:        %d entries have passed a simulated partition, through MySQL", c.Slipped)
+	}
+	for _, origin := range o.Origins {
+		if !dag.Behavior(origin.Behavior).Honest() {
+			say("Misbehaving:    %s, as %s", origin.Name, origin.Behavior)
+		}
+	}
 }
 
 // shownRefusals is how many of a terminal's refused messages the table has. The JSON has them all.

@@ -19,6 +19,7 @@ type Logs struct {
 	Incarnation       uint32         `json:"incarnation"`
 	RegisterThreshold int            `json:"register_threshold"`
 	BusinessThreshold int            `json:"business_threshold"`
+	MinTerminals      int            `json:"min_terminals,omitempty"` // zero means 1
 	Origins           map[string]Log `json:"origins"`
 }
 
@@ -103,3 +104,6 @@ type Row struct {
 	// Flaw says that the columns by which SQL finds and shows the entry don't agree with it.
 	Flaw string `json:"flaw,omitempty"`
 }
+
+// RefusalNotConfirmed is the reason of the error for the receipt of a reading that may have one later.
+const RefusalNotConfirmed = "not_confirmed"

@@ -6,16 +6,17 @@ type Cause string
 
 // The causes.
 const (
-	CloudBehind     Cause = "CloudBehind"     // the cloud confirms, but more slowly than readings come
-	CloudAway       Cause = "CloudAway"       // no confirmations come, and the backlog is at its limit
-	QueueFull       Cause = "QueueFull"       // the terminal commits more slowly than readings come
-	TooManyRequests Cause = "TooManyRequests" // the pod has no room for another request
-	SimulatorBehind Cause = "SimulatorBehind" // simulated readings fell due and could not be made in time
-	RateExceeded    Cause = "RateExceeded"    // one device is above its rate
+	CloudBehind       Cause = "CloudBehind"       // the cloud confirms, but more slowly than readings come
+	CloudAway         Cause = "CloudAway"         // no confirmations come, and the backlog is at its limit
+	AwaitingTerminals Cause = "AwaitingTerminals" // too many of the terminal's readings lack the approval of others
+	QueueFull         Cause = "QueueFull"         // the terminal commits more slowly than readings come
+	TooManyRequests   Cause = "TooManyRequests"   // the pod has no room for another request
+	SimulatorBehind   Cause = "SimulatorBehind"   // simulated readings fell due and could not be made in time
+	RateExceeded      Cause = "RateExceeded"      // one device is above its rate
 )
 
 // Causes lists every Cause.
-var Causes = []Cause{CloudBehind, CloudAway, QueueFull, TooManyRequests, SimulatorBehind, RateExceeded}
+var Causes = []Cause{CloudBehind, CloudAway, AwaitingTerminals, QueueFull, TooManyRequests, SimulatorBehind, RateExceeded}
 
 // Overload is what a pod has turned away. Any pod can turn a request away, so a standby reports it too.
 type Overload struct {

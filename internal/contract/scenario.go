@@ -19,11 +19,12 @@ type Playing struct {
 	Faults   []Fault   `json:"faults,omitempty"`
 }
 
-// Fault is a partition or a delay of a terminal, or an outage of a service.
+// Fault is a partition, a delay or a behavior of a terminal, or an outage of a service.
 type Fault struct {
 	Terminal    string        `json:"terminal,omitempty"`
 	Partitioned bool          `json:"partitioned,omitempty"`
 	Delay       time.Duration `json:"delay,omitempty"`
+	Behavior    string        `json:"behavior,omitempty"`
 
 	Service string `json:"service,omitempty"`
 	Silent  bool   `json:"silent,omitempty"`

@@ -61,8 +61,14 @@ type Status struct {
 	Lost map[string]bool `json:"lost,omitempty"`
 	// Level is the ledger's log level. It is zero from a pod that reads only level 1.
 	Level int `json:"level,omitempty"`
-	// LackingWeight is the part of Pending that is below its threshold. The rest waits for the cloud.
+	// LackingWeight is the part of Pending that is below its threshold.
 	LackingWeight uint64 `json:"lackingWeight,omitempty"`
+	// AwaitingTerminals is the part of Pending that has its weight, and lacks the approval of enough terminals.
+	AwaitingTerminals int `json:"awaitingTerminals,omitempty"`
+	// Behavior is how this terminal misbehaves, if it does.
+	Behavior string `json:"behavior,omitempty"`
+	// Slipped counts the entries that the pod has read from MySQL since it started, while a simulated partition or a withholding terminal kept them from its streams.
+	Slipped uint64 `json:"slipped,omitempty"`
 	// RescueForced means that this writer rescues overdue tips against the Ledger's settings, because too many transactions lack weight.
 	RescueForced bool `json:"rescueForced,omitempty"`
 	// Unread counts, by origin, the committed entries that have yet to arrive here.

@@ -55,6 +55,8 @@ func (c statusCollector) Collect(to chan<- prometheus.Metric) {
 	gauge("standbys", "Pods that could take over.", float64(len(s.Standbys)))
 	gauge("pending_transactions", "Unconfirmed transactions.", float64(s.Pending))
 	gauge("transactions_lacking_weight", "Unconfirmed transactions that are below their threshold.", float64(s.LackingWeight))
+	gauge("readings_awaiting_terminals", "Readings that have their weight, and wait for more terminals to approve them.", float64(s.AwaitingTerminals))
+	counter("slipped_entries_total", "Entries that this pod has read from MySQL past a simulated partition or a withholding terminal.", float64(s.Slipped))
 	gauge("rescue_forced", "Whether this writer has rescued tips against the Ledger's settings in the last minute.", one[s.RescueForced])
 	gauge("log_level", "The ledger's log level.", float64(s.Level))
 	gauge("tips", "Transactions that nothing approves yet.", float64(s.Tips))

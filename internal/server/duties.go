@@ -36,6 +36,7 @@ func (m *member) listDuties(stored Store) ([]writer.Duty, error) {
 	devices := simulator.Simulator{
 		Gate: m.gate, ReadState: m.state.Read, Random: m.random(forSimulator), Now: m.infra.Now,
 		Suspended: func() bool { return m.settings.get().ledger.Suspend },
+		Copies:    func() int { return m.settings.get().behaviors[m.config.Origin].Copies() },
 		RenewLease: func(ctx context.Context, device string) {
 			m.metrics.renewed(m.infra.Cluster.RenewDeviceLease(ctx, device))
 		},

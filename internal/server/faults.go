@@ -1,25 +1,39 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/fusionsim/fusionsim/api/v1alpha1"
 	"github.com/fusionsim/fusionsim/internal/contract"
+	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/infra/outage"
 	"github.com/fusionsim/fusionsim/internal/pod/stream"
 )
 
-// withFaults adds a Scenario's partitions and delays to a terminal's link.
-func withFaults(link stream.Link, terminal string, playing contract.Playing) stream.Link {
+// conductOf returns a terminal's link and behavior, as its spec and then a Scenario's faults have them.
+func conductOf(t *v1alpha1.FusionTerminal, playing contract.Playing) (stream.Link, dag.Behavior) {
+	link := stream.Link{Delay: t.Spec.Link.Delay.Duration, Jitter: t.Spec.Link.Jitter.Duration, Partitioned: t.Spec.Link.Partitioned}
+	behavior := dag.Behavior(t.Spec.Behavior)
 	for _, f := range playing.Faults {
-		if f.Terminal == terminal {
-			link = link.Then(stream.Link{Delay: f.Delay, Partitioned: f.Partitioned})
+		if f.Terminal == t.Name {
+			link, behavior = link.Then(stream.Link{Delay: f.Delay, Partitioned: f.Partitioned}), cmp.Or(dag.Behavior(f.Behavior), behavior)
 		}
 	}
-	return link
+	link.Hold = behavior.Hold()
+	return link, behavior
+}
+
+// countSlipped counts entries that this pod has read from MySQL, if a simulated link should have kept them from it.
+func (s *server) countSlipped(origin string, made time.Time, entries int) {
+	link := s.settings.get().link(s.config.Origin, origin)
+	if link.Partitioned || link.OtherHold > 0 && s.infra.Now().Before(dag.Release(made, link.OtherHold)) {
+		s.slipped.Add(uint64(entries))
+	}
 }
 
 func setOutages(switches map[string]*outage.Switch, playing contract.Playing) {

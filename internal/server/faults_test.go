@@ -23,16 +23,21 @@ func TestAScenariosFaultsEndAtTheirDeadlinesWithNobodysHelp(t *testing.T) {
 		in := func(seconds int) time.Time { return time.Now().Add(time.Duration(seconds) * time.Second) }
 		text, _ := json.Marshal(contract.Playing{Scenario: "test", Phase: "one", Until: in(40), Faults: []contract.Fault{
 			{Terminal: "north", Partitioned: true, Until: in(10)}, {Service: contract.ServiceRedis, Until: in(20)}, {Terminal: "north", Delay: time.Second, Until: in(30)},
+			{Terminal: "north", Behavior: "withhold", Until: in(20)},
 		}})
 		north := v1alpha1.FusionTerminal{ObjectMeta: metav1.ObjectMeta{Name: "north"}}
 		north.Spec.LedgerName, north.Spec.Link.Delay.Duration = "grid", 2*time.Second
+		north.Spec.Behavior = "lazy"
 		s.settings.update(&v1alpha1.Ledger{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{contract.AnnotationScenario: string(text)}}}, []v1alpha1.FusionTerminal{north})
 
-		for _, want := range []string{"one {3s 0s true} InjectedOutage true", "one {3s 0s false} InjectedOutage true", "one {3s 0s false}  false", "one {2s 0s false}  false", " {2s 0s false}  false"} {
+		for _, want := range []string{
+			"one {3s 0s true 0s 10s} withhold InjectedOutage true", "one {3s 0s false 0s 10s} withhold InjectedOutage true",
+			"one {3s 0s false 0s 0s} lazy  false", "one {2s 0s false 0s 0s} lazy  false", " {2s 0s false 0s 0s} lazy  false",
+		} {
 			var status contract.Status
 			s.describeScenario(&status)
 			_, err := redis.Dial(t.Context(), "none", "")
-			if got := fmt.Sprintf("%s %v %s %v", status.Phase, s.settings.get().links["north"], status.Cache.Reason, errors.Is(err, outage.ErrInjected)); got != want {
+			if got := fmt.Sprintf("%s %v %s %s %v", status.Phase, s.settings.get().link(contract.Cloud, "north"), s.settings.get().rule("north").Behavior, status.Cache.Reason, errors.Is(err, outage.ErrInjected)); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 			time.Sleep(10 * time.Second)

@@ -120,7 +120,7 @@ func (m *member) buildWriteSide(stored Store) {
 	})
 	m.gate = gate.New(gate.Config{
 		Origin: origin, Writer: m.writer, State: m.state, Liveness: m.liveness, Store: stored, Health: m.health, Left: m.left, Count: m.metrics.offered,
-		Now: m.infra.Now, RoundTrip: func() time.Duration { return 2 * m.link(contract.Cloud).Longest() }, Log: m.log,
+		Now: m.infra.Now, RoundTrip: m.roundTrip, Log: m.log,
 	})
 	m.streams = stream.Serve(m.network, &m.recent, m.link, func() (<-chan struct{}, error) {
 		t, err := m.writer.Term()
@@ -166,6 +166,12 @@ func (m *member) left(terminal string) bool {
 }
 
 func (m *member) link(to string) stream.Link { return m.settings.get().link(m.config.Origin, to) }
+
+// roundTrip is the longest that an entry and its confirmation spend on the simulated link.
+func (m *member) roundTrip() time.Duration {
+	link := m.link(contract.Cloud)
+	return link.Hold + 2*link.Longest()
+}
 
 // Each part that makes random choices has a source of its own.
 const (

@@ -43,6 +43,7 @@ type server struct {
 	joining  atomic.Pointer[contract.Check] // why there is no member yet
 	member   atomic.Pointer[member]
 	stopping atomic.Bool
+	slipped  atomic.Uint64 // see contract.Status
 }
 
 // Run runs a pod until stop ends, and then hands over and drains.
@@ -141,15 +142,16 @@ func (s *server) start(ctx context.Context, parts *errgroup.Group) error {
 func (s *server) join(ctx context.Context) (Store, *state.Ledger, error) {
 	settings := s.settings.get()
 	consensus := settings.ledger.Consensus
-	thresholds := dag.Thresholds{Register: int(consensus.RegisterThreshold), Business: int(consensus.BusinessThreshold)}
+	thresholds := dag.Thresholds{Register: int(consensus.RegisterThreshold), Business: int(consensus.BusinessThreshold), Terminals: int(consensus.MinTerminals)}
 	stored, err := s.infra.Database.Join(ctx, mysql.Member{
 		Namespace: s.config.Namespace, Ledger: s.config.Ledger, Origin: s.config.Origin, PublicKey: s.config.Key.Public().(ed25519.PublicKey),
-		RegisterThreshold: thresholds.Register, BusinessThreshold: thresholds.Business,
+		RegisterThreshold: thresholds.Register, BusinessThreshold: thresholds.Business, MinTerminals: thresholds.Terminals,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	copied := state.New(ledger.Config{Self: s.config.Origin, Cloud: contract.Cloud, Thresholds: thresholds, Limits: s.config.Limits}, stored, &s.recent, s.infra.Now, s.log)
+	copied.Fetched = s.countSlipped
 	if settings.hot() {
 		err = copied.Restore(ctx)
 	}

@@ -30,7 +30,8 @@ type settings struct {
 	views     query.Settings
 	cache     cache.Settings
 	anonymous httpapi.Access
-	links     map[string]stream.Link // by terminal
+	links     map[string]stream.Link  // by terminal
+	behaviors map[string]dag.Behavior // likewise
 
 	scaledToZero []string // the origins that are meant to have no pods
 	playing      contract.Playing
@@ -72,7 +73,7 @@ func (s *settings) link(from, to string) stream.Link {
 // the longest way from that origin, and a second for commits and scheduling.
 func (s *settings) rule(origin string) dag.Rule {
 	c := s.ledger.Consensus
-	rule := dag.Rule{Alpha: ptr.Deref(c.Alpha, 0), Bias: ptr.Deref(c.IdentityBias, 0)}
+	rule := dag.Rule{Alpha: ptr.Deref(c.Alpha, 0), Bias: ptr.Deref(c.IdentityBias, 0), Behavior: s.behaviors[origin]}
 	if c.TipSelection == v1alpha1.TipsWeighted {
 		rule.Selection = dag.Weighted
 	}
@@ -124,15 +125,14 @@ func (l *liveSettings) apply(ledger *v1alpha1.Ledger, terminals []v1alpha1.Fusio
 	setOutages(l.outages, playing)
 
 	failover, found := ledger.Spec.Cloud.Failover, l.config.Origin == contract.Cloud
-	links := map[string]stream.Link{}
+	links, behaviors := map[string]stream.Link{}, map[string]dag.Behavior{}
 	var scaledToZero []string
 	if ptr.Deref(ledger.Spec.Cloud.Replicas, 1) == 0 {
 		scaledToZero = append(scaledToZero, contract.Cloud)
 	}
 	for _, t := range terminals {
 		if t.Spec.LedgerName == l.config.Ledger {
-			link := t.Spec.Link
-			links[t.Name] = withFaults(stream.Link{Delay: link.Delay.Duration, Jitter: link.Jitter.Duration, Partitioned: link.Partitioned}, t.Name, playing)
+			links[t.Name], behaviors[t.Name] = conductOf(&t, playing)
 			if ptr.Deref(t.Spec.Replicas, 1) == 0 {
 				scaledToZero = append(scaledToZero, t.Name)
 			}
@@ -143,7 +143,7 @@ func (l *liveSettings) apply(ledger *v1alpha1.Ledger, terminals []v1alpha1.Fusio
 	}
 	if found {
 		s := newSettings(ledger, failover, links)
-		s.scaledToZero, s.playing = scaledToZero, playing
+		s.scaledToZero, s.playing, s.behaviors = scaledToZero, playing, behaviors
 		l.current.Store(s)
 		l.changed.Notify()
 	}

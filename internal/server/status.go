@@ -61,6 +61,10 @@ func (m *member) describe(status *contract.Status) {
 		status.LastSnapshot = &snapshots.Last
 	}
 	status.Unread, status.Late = m.poller.Lag()
+	if behavior := m.settings.get().behaviors[m.config.Origin]; !behavior.Honest() {
+		status.Behavior = string(behavior)
+	}
+	status.Slipped = m.slipped.Load()
 	status.Incarnation, status.ScaledToZero = m.incarnation, m.settings.get().scaledToZero
 	for terminal, link := range m.settings.get().links {
 		if link.Partitioned {
@@ -71,7 +75,7 @@ func (m *member) describe(status *contract.Status) {
 		counts := s.Counts()
 		status.Transactions, status.Confirmed, status.Pending = counts.Total(), counts.Confirmed(), counts.Pending
 		devices := s.DeviceCounts(m.config.Origin, m.left)
-		status.Tips, status.Devices = s.Tips(), devices.All
+		status.Tips, status.Devices, status.AwaitingTerminals = s.Tips(), devices.All, s.Awaiting().All
 		status.StoredBytes, status.LackingWeight, status.Level = s.StoredBytes(), s.LackingWeight(), s.Level()
 		status.Online, status.PendingCommands = devices.Online, len(s.PendingCommands(m.config.Origin))
 		if status.Districts = districtsOf(s); s.IsCloud() {

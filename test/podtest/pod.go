@@ -56,12 +56,14 @@ func (g *Grid) NamedStandby(origin, name string) *Pod {
 	p := &Pod{Origin: origin, grid: g, Health: &mysql.Health{Explain: db.Explain, Log: g.Log}, Liveness: state.NewLiveness(), counts: map[string]int{}}
 	p.Store = Must(db.Join(g.T.Context(), mysql.Member{
 		Namespace: g.Namespace, Ledger: g.Ledger, Origin: origin, PublicKey: key.Public().(ed25519.PublicKey),
-		RegisterThreshold: Thresholds.Register, BusinessThreshold: Thresholds.Business,
+		RegisterThreshold: Thresholds.Register, BusinessThreshold: Thresholds.Business, MinTerminals: g.MinTerminals,
 	}))
-	p.State = state.New(ledger.Config{Self: origin, Cloud: contract.Cloud, Thresholds: Thresholds, Limits: g.Limits}, p.Store, new(stream.Buffer), time.Now, g.Log)
+	thresholds := Thresholds
+	thresholds.Terminals = g.MinTerminals
+	p.State = state.New(ledger.Config{Self: origin, Cloud: contract.Cloud, Thresholds: thresholds, Limits: g.Limits}, p.Store, new(stream.Buffer), time.Now, g.Log)
 	p.Writer = writer.New(writer.Config{
 		Origin: origin, Pod: name, Address: "192.0.2.1:8081", Key: key, Store: p.Store, Health: p.Health, State: p.State, Log: g.Log,
-		Now: time.Now, Rule: func() dag.Rule { return g.Rule }, Random: rand.New(rand.NewPCG(rand.Uint64(), 0)),
+		Now: time.Now, Rule: func() dag.Rule { return g.ruleOf(origin) }, Random: rand.New(rand.NewPCG(rand.Uint64(), 0)),
 	})
 	p.Gate = gate.New(gate.Config{
 		Origin: origin, Writer: p.Writer, State: p.State, Liveness: p.Liveness, Store: p.Store, Health: p.Health, Left: g.hasLeft, Count: p.count,
@@ -77,6 +79,14 @@ func (g *Grid) NamedStandby(origin, name string) *Pod {
 		Left: g.hasLeft, Silent: func() []string { return nil }, Link: func(string) stream.Link { return stream.Link{} },
 	}
 	return p
+}
+
+func (g *Grid) ruleOf(origin string) dag.Rule {
+	rule := g.Rule
+	if behavior, ok := g.Behaviors.Load(origin); ok {
+		rule.Behavior = behavior.(dag.Behavior)
+	}
+	return rule
 }
 
 // Duty makes a duty from a pod's parts.

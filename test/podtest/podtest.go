@@ -75,8 +75,12 @@ type Grid struct {
 
 	// Limits are those of the pods that are made from now on. Zero is the default.
 	Limits ledger.Limits
+	// MinTerminals is that of the pods that are made from now on.
+	MinTerminals int
 	// Rule is how all writers select parents.
 	Rule dag.Rule
+	// Behaviors holds a dag.Behavior for each terminal that isn't honest.
+	Behaviors sync.Map
 
 	// SQL is set by NewGrid.
 	SQL *sql.DB

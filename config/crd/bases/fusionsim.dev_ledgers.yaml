@@ -1352,6 +1352,14 @@ spec:
                     maximum: 100
                     minimum: -100
                     type: number
+                  minTerminals:
+                    description: MinTerminals is how many terminals, its own included,
+                      must have approved a reading before it is confirmed. By default
+                      it is 1. It can't change.
+                    format: int32
+                    maximum: 16
+                    minimum: 1
+                    type: integer
                   registerThreshold:
                     default: 30
                     description: RegisterThreshold is the weight that confirms a registration.
@@ -1377,6 +1385,11 @@ spec:
                     - Weighted
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .minTerminals
+                  message: can't change
+                  rule: '(has(self.minTerminals) ? self.minTerminals : 1) == (has(oldSelf.minTerminals)
+                    ? oldSelf.minTerminals : 1)'
               mysql:
                 description: MySQL holds the logs, snapshots and devices. A change
                   rolls the pods.
@@ -1598,6 +1611,11 @@ spec:
               observedGeneration: -1
             description: LedgerStatus is the ledger as its cloud has read it.
             properties:
+              awaitingTerminals:
+                description: AwaitingTerminals is the number of readings that have
+                  their weight, and wait for more terminals to approve them.
+                format: int64
+                type: integer
               cache:
                 description: Cache is where reads were answered, and what the pods
                   asked of Redis and MySQL.
@@ -1754,7 +1772,7 @@ spec:
               conditions:
                 description: Conditions are Ready or Idle, PodsReady, StorageReady,
                   CacheReady, AccessReady, Converged, AcceptingReadings, GainingWeight
-                  and Upgraded.
+                  and Upgraded, and with a minTerminals above 1, EnoughTerminals.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1874,6 +1892,12 @@ spec:
               pending:
                 description: Pending is the number of transactions that are not confirmed
                   yet. Each lacks weight, or waits for the cloud.
+                format: int64
+                type: integer
+              slipped:
+                description: Slipped is the number of entries that the active pods
+                  have read from MySQL past a simulated partition or a withholding
+                  terminal. It falls when such a pod stops.
                 format: int64
                 type: integer
               storedBytes:

@@ -82,6 +82,29 @@ spec:
                               phase.
                             pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,3}$
                             type: string
+                          behavior:
+                            description: Behavior makes a terminal misbehave, as its
+                              spec.behavior does.
+                            properties:
+                              as:
+                                description: As is honest, lazy, spam or withhold.
+                                enum:
+                                - honest
+                                - lazy
+                                - spam
+                                - withhold
+                                type: string
+                              terminal:
+                                description: Terminal is a terminal of the Scenario's
+                                  Ledger. A crash, a freeze and a switchover also
+                                  take cloud.
+                                maxLength: 48
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - as
+                            - terminal
+                            type: object
                           cacheMode:
                             description: CacheMode sets the Ledger's cache mode.
                             enum:
@@ -451,13 +474,13 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: must have exactly one of crash, freeze, switchover,
-                            partition, delay, outage, scale, cacheMode, releases,
-                            command, incident and random
+                            partition, delay, behavior, outage, scale, cacheMode,
+                            releases, command, incident and random
                           rule: '[has(self.crash), has(self.freeze), has(self.switchover),
-                            has(self.partition), has(self.delay), has(self.outage),
-                            has(self.scale), has(self.cacheMode), has(self.releases),
-                            has(self.command), has(self.incident), has(self.random)].exists_one(is,
-                            is)'
+                            has(self.partition), has(self.delay), has(self.behavior),
+                            has(self.outage), has(self.scale), has(self.cacheMode),
+                            has(self.releases), has(self.command), has(self.incident),
+                            has(self.random)].exists_one(is, is)'
                       maxItems: 32
                       type: array
                       x-kubernetes-list-type: atomic

@@ -26,6 +26,7 @@ type Header struct {
 
 	RegisterThreshold int      `cbor:"registerThreshold"`
 	BusinessThreshold int      `cbor:"businessThreshold"`
+	MinTerminals      int      `cbor:"minTerminals,omitempty"` // zero means 1
 	FirstLevel        int      `cbor:"firstLevel"`
 	Origins           []Origin `cbor:"origins"`
 	// Entries is the number of rows in the table of that name.

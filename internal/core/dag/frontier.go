@@ -1,8 +1,8 @@
 package dag
 
 // frontier holds the nodes to which a walk can take its first step: the
-// unsaturated children of all that is saturated, and the registrations that
-// their readings have saturated while they were tips. The saturated past is
+// lighter children of all that has its full weight, and the registrations that
+// their readings have brought to it while they were tips. The heavy past is
 // thus one starting point, and none of it has to be kept.
 //
 // Nodes are in buckets by weight and favour, which is all that their odds depend
@@ -19,9 +19,9 @@ func (f frontier[T]) bucket(n *Node[T]) *[]*Node[T] {
 // file puts a node on the frontiers where it belongs. Whatever changes its
 // weight, favour, exposure or being a tip goes between unfile and file.
 func (g *Graph[T]) file(n *Node[T]) {
-	saturated := g.Saturated(n)
+	full := g.full(n)
 	for in := range n.scopes() {
-		if saturated && n.tip[in] || !saturated && n.exposed {
+		if full && n.tip[in] || !full && n.exposed {
 			bucket := g.frontier[in].bucket(n)
 			*bucket = append(*bucket, n)
 			n.slot[in] = int32(len(*bucket))

@@ -67,8 +67,8 @@ func TestSelectionIsUniformOverDistinctTips(t *testing.T) {
 	s.Begin(time.Time{})
 	pairs := map[[2]int]int{}
 	for range draws {
-		first, second := s.Select(false)
-		pairs[[2]int{first.Value, second.Value}]++
+		parents := s.Select(false)
+		pairs[[2]int{parents[0].Value, parents[1].Value}]++
 	}
 	for pair, n := range pairs {
 		if want := draws / (tips * (tips - 1)); pair[0] == pair[1] || n < want*9/10 || n > want*11/10 {

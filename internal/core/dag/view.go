@@ -38,12 +38,12 @@ func (v *view[T]) at(i int) *Node[T] {
 	return v.tips[i]
 }
 
-func (v *view[T]) add(n *Node[T], in scope, parents ...*Node[T]) {
+func (v *view[T]) add(n *Node[T], in scope, parents []*Node[T]) {
 	if v.heir == nil {
 		v.heir = map[*Node[T]]*Node[T]{}
 	}
 	for _, parent := range parents {
-		if parent == nil || v.heir[parent] != nil {
+		if v.heir[parent] != nil {
 			continue
 		}
 		if i := slices.Index(v.own, parent); i >= 0 {

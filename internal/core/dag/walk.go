@@ -1,7 +1,7 @@
 package dag
 
-// walk returns a tip by the weighted rule. Weight falls with each step, and an
-// unsaturated node has fewer children than its weight, so saturation bounds
+// walk returns a tip by the weighted rule. Weight falls with each step, and a
+// node that a walk can reach has fewer children than its weight, so saturation bounds
 // both the steps and the choices at each.
 func (s *Selector[T]) walk(in scope) *Node[T] {
 	n := s.enter(in)
@@ -11,7 +11,7 @@ func (s *Selector[T]) walk(in scope) *Node[T] {
 	return s.views[in].follow(n)
 }
 
-// enter takes the first step, out of the saturated past.
+// enter takes the first step, out of the past that has its full weight.
 func (s *Selector[T]) enter(in scope) *Node[T] {
 	f := s.graph.frontier[in]
 	heaviest := len(f) - 1

@@ -13,7 +13,7 @@ func shareOf(s *Selector[string], now time.Time, identity bool, tip string) floa
 	s.Begin(now)
 	drawn := 0
 	for range draws {
-		if first, _ := s.Select(identity); first.Value == tip {
+		if s.Select(identity)[0].Value == tip {
 			drawn++
 		}
 	}

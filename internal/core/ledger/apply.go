@@ -59,7 +59,7 @@ func (s *State) edges(r *journal.Record) dag.Edges[*Transaction] {
 	for _, parent := range r.Parents {
 		s.parents = append(s.parents, s.nodes.at(parent.Ref))
 	}
-	return dag.Edges[*Transaction]{Parents: s.parents, Anchor: s.nodes.at(r.Subject.Ref)}
+	return dag.Edges[*Transaction]{Terminal: r.Origin, Parents: s.parents, Anchor: s.nodes.at(r.Subject.Ref)}
 }
 
 func (s *State) insert(tx *Transaction, now time.Time) {

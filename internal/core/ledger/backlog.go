@@ -6,13 +6,15 @@ import (
 	"sort"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 )
 
 // Limits bound what waits in a ledger. Only tests and the simulation use others than DefaultLimits.
 type Limits struct {
 	// Backlog is how many transactions may wait for the cloud before terminals turn readings
-	// away. It is also how many may lack weight before writers rescue tips, whatever their Rule says.
+	// away. It is also how many may lack weight before writers rescue tips, whatever their Rule says,
+	// and how many readings of one terminal may wait for other terminals before that one turns more away.
 	Backlog int
 	// Lag is how many readings of one terminal may wait, in its queue or for the cloud, while the cloud confirms.
 	Lag int
@@ -84,7 +86,13 @@ func (s *State) Due() iter.Seq[*Transaction] {
 }
 
 // LackingWeight counts the pending transactions that are below their threshold. Only new transactions can help those.
-func (s *State) LackingWeight() uint64 { return s.counts.Pending - s.due.all }
+func (s *State) LackingWeight() uint64 {
+	rest := s.counts.Pending - s.due.all
+	return rest - min(rest, uint64(s.Awaiting().All)) // the cloud may have confirmed some that still wait here
+}
+
+// Awaiting counts the readings that have their weight, and wait for more terminals to approve them.
+func (s *State) Awaiting() dag.Awaiting { return s.graph.Awaiting(s.config.Self) }
 
 // Backlog is what waits for the cloud, as a terminal sees it.
 type Backlog struct {

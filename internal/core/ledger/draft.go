@@ -110,6 +110,7 @@ type Draft struct {
 
 // Draft begins a group, whose transactions select their parents by the rule.
 func (s *State) Draft(now time.Time, random *rand.Rand, rule dag.Rule) *Draft {
+	rule.Terminal = s.config.Self
 	selector := s.graph.Selector(rule, random)
 	selector.Begin(now)
 	log := s.logs[s.config.Self]
@@ -204,17 +205,18 @@ func (d *Draft) addIfNew(r journal.Record, w Write) (position uint64) {
 // adds no weight and blocks no write.
 func (d *Draft) approve(r *journal.Record) {
 	identity := r.Kind == journal.Register
-	first, second := d.selector.Select(identity)
+	parents := d.selector.Select(identity)
+	first := parents[0]
 	d.round++
 	r.Round, r.Parents = d.round, []journal.Link{first.Value.Link()}
-	if second != nil {
-		r.Parents = append(r.Parents, second.Value.Link())
+	if len(parents) > 1 {
+		r.Parents = append(r.Parents, parents[1].Value.Link())
 	} else if own := first.Value.Record.Parents; len(own) > 0 {
 		r.Parents = append(r.Parents, own[0])
 	} else {
 		r.Parents = append(r.Parents, otherGenesis(first.Value))
 	}
-	d.selector.Add(&Transaction{Record: *r}, identity, first, second)
+	d.selector.Add(&Transaction{Record: *r}, identity, parents)
 }
 
 func otherGenesis(one *Transaction) journal.Link {

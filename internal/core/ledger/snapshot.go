@@ -51,6 +51,7 @@ const perPart = 32
 type savedNode struct {
 	Transaction *Transaction `cbor:"1,keyasint"`
 	Standing    dag.Standing `cbor:"2,keyasint"`
+	rank        uint64
 }
 
 // ErrSnapshotNeedsLevel means that a snapshot would lack payloads, which a pod that reads only level 1 would take for forgeries.
@@ -70,7 +71,7 @@ func (s *State) Snapshot() Snapshot {
 		Commands: s.commands.list(), Lost: slices.Sorted(maps.Keys(s.lost)), Districts: s.districts.list(),
 	}
 	for _, n := range s.nodes.each() {
-		whole.Nodes = append(whole.Nodes, savedNode{Transaction: n.Value, Standing: n.Standing()})
+		whole.Nodes = append(whole.Nodes, savedNode{Transaction: n.Value, Standing: n.Standing(), rank: n.Rank()})
 	}
 	return Snapshot{whole}
 }
@@ -78,10 +79,10 @@ func (s *State) Snapshot() Snapshot {
 // Encode writes the snapshot.
 func (s Snapshot) Encode(w io.Writer) error {
 	whole, encoder := s.whole, cbor.NewEncoder(w)
-	// Below saturation a parent outweighs its child, so this puts parents first wherever edges matter.
+	// Below saturation a parent outweighs its child, and at it Rank decides. So this puts parents first wherever edges matter.
 	slices.SortFunc(whole.Nodes, func(a, b savedNode) int {
 		x, y := &a.Transaction.Record, &b.Transaction.Record
-		return cmp.Or(b.Standing.Weight-a.Standing.Weight, cmp.Compare(x.Position, y.Position), cmp.Compare(x.Origin, y.Origin))
+		return cmp.Or(b.Standing.Weight-a.Standing.Weight, cmp.Compare(a.rank, b.rank), cmp.Compare(x.Position, y.Position), cmp.Compare(x.Origin, y.Origin))
 	})
 	if whole.Format == journal.FirstLevel {
 		if slices.ContainsFunc(whole.Nodes, func(n savedNode) bool { return n.Transaction.Unloaded > 0 }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
+	"github.com/fusionsim/fusionsim/internal/core/receipt"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/pod/gate"
 	"github.com/fusionsim/fusionsim/internal/pod/query"
@@ -104,12 +105,8 @@ func (a *API) routes() []route {
 				}
 				return page(q, r, params)
 			}, "limit", "cursor").forDevices(inPath),
-		get[query.Transaction](a, "/api/transactions/{tx_id}", "A transaction with its payload, pruned or not", query.TransactionView,
-			func(q *query.Query, r *http.Request, _ url.Values) error {
-				id, err := query.ParseID(r.PathValue("tx_id"))
-				q.Subject = id.String()
-				return err
-			}),
+		get[query.Transaction](a, "/api/transactions/{tx_id}", "A transaction with its payload, pruned or not", query.TransactionView, ofTransaction),
+		get[receipt.Receipt](a, "/api/transactions/{tx_id}/receipt", "The proof of a confirmed reading", query.ReceiptView, ofTransaction).strict(),
 		get[[]query.District](a, "/api/districts", "The districts and their clocks, by name", query.DistrictsView, nil).strict(),
 		get[query.Truth](a, "/api/districts/{name}/truth", "What a district's meters can't know", query.TruthView,
 			func(q *query.Query, r *http.Request, _ url.Values) error {
@@ -159,5 +156,11 @@ func deviceFilter(q *query.Query, _ *http.Request, params url.Values) (err error
 	if name := params.Get("type"); name != "" {
 		q.Type, err = registry.ParseType(name)
 	}
+	return err
+}
+
+func ofTransaction(q *query.Query, r *http.Request, _ url.Values) error {
+	id, err := query.ParseID(r.PathValue("tx_id"))
+	q.Subject = id.String()
 	return err
 }

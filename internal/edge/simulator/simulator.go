@@ -35,6 +35,8 @@ type Simulator struct {
 	Now func() time.Time
 	// Suspended reports whether the ledger has paused all simulated readings.
 	Suspended func() bool
+	// Copies is how many readings a device sends where one is due. It may be nil, for 1.
+	Copies func() int
 	// RenewLease renews a Device's Lease. A renewal that fails is made good by the next.
 	RenewLease func(ctx context.Context, device string)
 }
@@ -45,13 +47,14 @@ type run struct {
 	due      []gate.Reading
 	alive    []registry.GUID // whose plain heartbeats are due
 	skipped  int             // readings that were due and are not offered
+	copies   int             // of each reading
 	renewals chan string
 	unloaded chan gate.Reading // of devices whose recordings are not in memory
 }
 
 // Run simulates until ctx ends. Like a real device, it doesn't repeat what was refused: the gate counts that, and the next reading comes soon.
 func (s Simulator) Run(ctx context.Context) {
-	r := run{Simulator: s, renewals: make(chan string, backlog), unloaded: make(chan gate.Reading, backlog)}
+	r := run{Simulator: s, copies: 1, renewals: make(chan string, backlog), unloaded: make(chan gate.Reading, backlog)}
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 
@@ -82,7 +85,9 @@ func (s Simulator) Run(ctx context.Context) {
 			var changes ledger.Changes
 			s.ReadState(func(state *ledger.State) { changes = seen.Follow(state) })
 			devices.review(changes, now, s.Random)
-			reviewed, shortest = now, devices.shortestSleep()
+			if reviewed, shortest = now, devices.shortestSleep(); s.Copies != nil {
+				r.copies = s.Copies()
+			}
 		}
 		wait := reviewInterval
 		for len(devices.deadlines) > 0 {
@@ -131,7 +136,9 @@ func (r *run) act(d *device, now time.Time) {
 	}
 	r.skipped += skipped
 	if reading := (gate.Reading{Device: d.GUID}); r.Gate.CanSimulate(d.Profile) {
-		r.due = append(r.due, reading)
+		for range r.copies {
+			r.due = append(r.due, reading)
+		}
 	} else if !offer(r.unloaded, reading) {
 		r.skipped++
 	}

@@ -96,7 +96,11 @@ func (l *Ledger) Entries(ctx context.Context, origin string, positions []uint64)
 	if err := l.logORM(ctx).Table("entries").Where("origin_id = ? AND position IN ?", o.ID, positions).Order("position").Pluck("body", &bodies).Error; err != nil {
 		return nil, err
 	}
-	entries := make([]journal.Entry, len(bodies))
+	return decodeAll(bodies)
+}
+
+func decodeAll(bodies [][]byte) (entries []journal.Entry, err error) {
+	entries = make([]journal.Entry, len(bodies))
 	for i, body := range bodies {
 		if entries[i], err = journal.Decode(body); err != nil {
 			return nil, Damaged(err)

@@ -57,6 +57,9 @@ func (db *DB) ListLogs(ctx context.Context, namespace, name string) (contract.Lo
 
 func (l *Ledger) logs(ctx context.Context, row ledgerRow) (contract.Logs, error) {
 	logs := contract.Logs{Incarnation: row.ID, RegisterThreshold: row.RegisterThreshold, BusinessThreshold: row.BusinessThreshold, Origins: map[string]contract.Log{}}
+	if row.MinTerminals > 1 {
+		logs.MinTerminals = row.MinTerminals
+	}
 	origins, err := l.Origins(ctx)
 	if err != nil {
 		return logs, err

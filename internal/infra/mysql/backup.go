@@ -75,6 +75,7 @@ func headerOf(tx *gorm.DB, ledger ledgerRow) (backup.Header, error) {
 	header := backup.Header{
 		Format: backup.Format, Namespace: ledger.Namespace, Ledger: ledger.Name, Time: time.Now(),
 		RegisterThreshold: ledger.RegisterThreshold, BusinessThreshold: ledger.BusinessThreshold, FirstLevel: max(ledger.FirstLevel, journal.FirstLevel),
+		MinTerminals: ledger.MinTerminals,
 	}
 	var err error
 	if header.Schema, err = schemaVersion(tx); err != nil {

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 
 	"gorm.io/gorm"
@@ -38,8 +37,7 @@ func columnsOf(e *journal.Entry) columns {
 	case journal.Confirm:
 		c.TxID = e.Subject.ID[:]
 	case journal.ConfirmRange: // as withConfirmedAt looks for it
-		block := sha256.Sum256(fmt.Appendf(nil, "%s:%d", e.Range.Origin, e.Range.First/journal.BlockSize))
-		c.ReadingOf, c.Parent1At, c.Parent2At = block[:len(e.Device)], int64(e.Range.First%journal.BlockSize), int64(e.Range.Last.Position%journal.BlockSize)
+		c.ReadingOf, c.Parent1At, c.Parent2At = blockKey(e.Range.End()), int64(e.Range.First%journal.BlockSize), int64(e.Range.Last.Position%journal.BlockSize)
 	case journal.Cut:
 		c.TxID = cutMark[:]
 	case journal.Reading:

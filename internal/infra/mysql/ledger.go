@@ -21,6 +21,7 @@ type Member struct {
 	Ledger            string
 	RegisterThreshold int
 	BusinessThreshold int
+	MinTerminals      int // zero means 1
 	Origin            string
 	PublicKey         ed25519.PublicKey
 }
@@ -46,6 +47,7 @@ type ledgerRow struct {
 	Name              string
 	RegisterThreshold int
 	BusinessThreshold int
+	MinTerminals      int
 	FirstLevel        int
 }
 
@@ -60,15 +62,16 @@ func (db *DB) Join(ctx context.Context, m Member) (*Ledger, error) {
 	}
 	row := ledgerRow{
 		Namespace: m.Namespace, Name: m.Ledger, RegisterThreshold: m.RegisterThreshold, BusinessThreshold: m.BusinessThreshold, FirstLevel: journal.TopLevel,
+		MinTerminals: max(m.MinTerminals, 1),
 	}
 	row, err := findOrCreate(db.orm.WithContext(ctx), row, "namespace = ? AND name = ?", m.Namespace, m.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	if row.RegisterThreshold != m.RegisterThreshold || row.BusinessThreshold != m.BusinessThreshold {
+	if row.RegisterThreshold != m.RegisterThreshold || row.BusinessThreshold != m.BusinessThreshold || row.MinTerminals != max(m.MinTerminals, 1) {
 		return nil, &MismatchError{Reason: "ThresholdMismatch", Message: fmt.Sprintf(
-			"ledger %s/%s is stored with registerThreshold %d and businessThreshold %d: use those, or empty it with kubectl fusionsim reset",
-			m.Namespace, m.Ledger, row.RegisterThreshold, row.BusinessThreshold)}
+			"ledger %s/%s is stored with registerThreshold %d, businessThreshold %d and minTerminals %d: use those, or empty it with kubectl fusionsim reset",
+			m.Namespace, m.Ledger, row.RegisterThreshold, row.BusinessThreshold, row.MinTerminals)}
 	}
 
 	self := originRow{LedgerID: row.ID, Name: m.Origin, PublicKey: m.PublicKey, Failovers: []byte("[]")}

@@ -65,6 +65,7 @@ func (db *DB) stage(ctx context.Context, namespace, name string, header backup.H
 	orm := db.orm.WithContext(ctx)
 	ledger := ledgerRow{
 		Namespace: namespace, Name: staged + name, RegisterThreshold: header.RegisterThreshold, BusinessThreshold: header.BusinessThreshold, FirstLevel: header.FirstLevel,
+		MinTerminals: max(header.MinTerminals, 1),
 	}
 	err := orm.Create(&ledger).Error
 	s := &staging{db: db, ledger: ledger.ID, origins: map[string]uint32{}, columns: map[string][]string{}}

@@ -57,9 +57,12 @@ type checker struct {
 }
 
 func newChecker(scope Scope) (*checker, error) {
-	thresholds := dag.Thresholds{Register: scope.RegisterThreshold, Business: scope.BusinessThreshold}
+	thresholds := dag.Thresholds{Register: scope.RegisterThreshold, Business: scope.BusinessThreshold, Terminals: scope.MinTerminals}
 	if min(thresholds.Register, thresholds.Business) < 1 || thresholds.Saturation() > dag.MaxThreshold {
 		return nil, fmt.Errorf("its thresholds, %d and %d, are not from 1 to %d", thresholds.Register, thresholds.Business, dag.MaxThreshold)
+	}
+	if scope.MinTerminals < 0 || scope.MinTerminals > dag.MaxTerminals {
+		return nil, fmt.Errorf("its min_terminals, %d, is not from 1 to %d", scope.MinTerminals, dag.MaxTerminals)
 	}
 	t := &checker{
 		scope: scope, report: Report{Entries: map[string]uint64{}},
@@ -163,7 +166,7 @@ func (t *checker) transaction(item Item) error {
 	} else if err := t.reading(e); err != nil {
 		return err
 	}
-	edges := dag.Edges[journal.Ref]{Anchor: t.nodes[e.Subject.Ref]}
+	edges := dag.Edges[journal.Ref]{Terminal: e.Origin, Anchor: t.nodes[e.Subject.Ref]}
 	for _, parent := range e.Parents {
 		edges.Parents = append(edges.Parents, t.nodes[parent.Ref])
 	}
@@ -224,6 +227,9 @@ func byPlace(a, b journal.Ref) int {
 func (t *checker) end() error {
 	if len(t.light) > 0 {
 		subject := slices.MinFunc(slices.Collect(maps.Keys(t.light)), func(a, b journal.Ref) int { return byPlace(t.light[a], t.light[b]) })
+		if approvers := t.nodes[subject].Standing().Approvers; approvers != "" {
+			return finding(t.light[subject], "it confirms %s, which needs %d terminals, and only these have approved: %s", subject, t.scope.MinTerminals, approvers)
+		}
 		return finding(t.light[subject], "it confirms %s, whose weight is only %d", subject, t.nodes[subject].Weight())
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(t.claims), byPlace) {

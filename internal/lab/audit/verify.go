@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -34,10 +35,17 @@ type Report struct {
 	Confirmations uint64            `json:"confirmations"` // one for each transaction, also within a range
 	// Unweighed counts confirmations whose weight can't be checked, since it may rest on what retention has taken.
 	Unweighed uint64 `json:"unweighed"`
+	// Checkpoint is set if all is sound.
+	Checkpoint *Checkpoint `json:"-"`
 }
 
 // Verify checks a whole ledger against its origins' keys. What is wrong with the ledger is a *Finding.
 func Verify(scope Scope, items Stream, keys map[string]ed25519.PublicKey) (Report, error) {
+	return VerifySince(nil, scope, items, keys)
+}
+
+// VerifySince also checks that each log extends a checkpoint, which may be nil.
+func VerifySince(earlier *Checkpoint, scope Scope, items Stream, keys map[string]ed25519.PublicKey) (Report, error) {
 	if !scope.Filter.IsZero() {
 		return Report{}, errors.New("it holds only some transactions, and a hash chain needs every entry: export without --device, --since and --until")
 	}
@@ -45,9 +53,13 @@ func Verify(scope Scope, items Stream, keys map[string]ed25519.PublicKey) (Repor
 	if err != nil {
 		return Report{}, err
 	}
+	earlier = cmp.Or(earlier, new(Checkpoint))
+	if err := earlier.check(scope, keys); err != nil {
+		return t.report, err
+	}
 	chains := map[string]*chain{}
 	for origin, log := range scope.Origins {
-		chains[origin] = &chain{origin: origin, log: log, key: keys[origin], head: log.Removed.Head}
+		chains[origin] = &chain{origin: origin, log: log, key: keys[origin], head: log.Removed.Head, earlier: earlier.Heads[origin].Head}
 	}
 	for item, err := range items {
 		if err != nil {
@@ -65,25 +77,33 @@ func Verify(scope Scope, items Stream, keys map[string]ed25519.PublicKey) (Repor
 			return t.report, err
 		}
 	}
+	now := &Checkpoint{Format: checkpointFormat, Namespace: scope.Namespace, Ledger: scope.Ledger, Heads: map[string]SignedHead{}}
 	for _, origin := range slices.Sorted(maps.Keys(chains)) {
-		if err := chains[origin].end(); err != nil {
+		c := chains[origin]
+		if err := c.end(); err != nil {
 			return t.report, err
+		} else if c.head.Position > 0 {
+			now.Heads[origin] = SignedHead{c.head, c.signature}
 		}
 	}
-	err = t.end()
+	if err = t.end(); err == nil {
+		t.report.Checkpoint = now
+	}
 	return t.report, err
 }
 
 // chain checks that one log is what its origin signed.
 type chain struct {
-	origin string
-	log    contract.Log
-	key    ed25519.PublicKey
+	origin  string
+	log     contract.Log
+	key     ed25519.PublicKey
+	earlier journal.Head // as a checkpoint has it, or zero
 
-	last     uint64       // the last position that was seen
-	head     journal.Head // of the whole log, from the cut on
-	kept     journal.Head // of the lasting entries before the cut
-	unsigned []Item
+	last      uint64       // the last position that was seen
+	head      journal.Head // of the whole log, from the cut on
+	kept      journal.Head // of the lasting entries before the cut
+	unsigned  []Item
+	signature []byte // of the last group
 }
 
 func (c *chain) at(position uint64) journal.Ref {
@@ -117,6 +137,9 @@ func (c *chain) add(item Item) ([]Item, error) {
 	if c.head = c.head.Next(item.Entry.ID); !bytes.Equal(c.head.Hash[:], item.Hash) {
 		return nil, finding(item.ref(), "it doesn't match the hash chain: its body or its hash was changed")
 	}
+	if c.head.Position == c.earlier.Position && c.head != c.earlier {
+		return nil, forked(c.origin, item.Position)
+	}
 	if c.unsigned = append(c.unsigned, item); item.Signature == nil && len(c.unsigned) < journal.MaxGroup {
 		return nil, nil
 	}
@@ -124,6 +147,7 @@ func (c *chain) add(item Item) ([]Item, error) {
 	if c.unsigned = nil; (journal.Group{Head: c.head, Signature: item.Signature}).Verify(c.key) != nil {
 		return nil, finding(group[0].ref(), "its group, which ends at position %d, is not signed by the key of %s", item.Position, c.origin)
 	}
+	c.signature = item.Signature
 	return group, nil
 }
 

@@ -3,118 +3,109 @@
 package dagsim
 
 import (
-	"errors"
-	"fmt"
+	"container/heap"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/core/dag"
 )
 
-// The limits of a Config.
-const (
-	MaxTerminals    = 100
-	MaxTransactions = 10_000_000
-	// MaxWork bounds transactions × graphs: each terminal has a graph, and so has the cloud.
-	MaxWork = 50_000_000
-
-	maxDelay         = time.Hour
-	minRate, maxRate = 0.01, 1e7
-)
-
-// Config is one experiment.
-type Config struct {
-	Seed uint64
-	// Terminals each see their own transactions at once. With none, every
-	// transaction is hidden from everyone for the delay, as in Popov's "The Tangle".
-	Terminals    int
-	Rate         float64 // Poisson arrivals a second, of all terminals together
-	Delay        time.Duration
-	Transactions int
-	Thresholds   dag.Thresholds
-	Selection    dag.Selection
-	Alpha        float64
-	Rescue       bool
-}
-
-// Check says what is out of range.
-func (c Config) Check() error {
-	switch {
-	case c.Terminals < 0 || c.Terminals > MaxTerminals:
-		return fmt.Errorf("terminals must be from 0 to %d", MaxTerminals)
-	case !(c.Rate >= minRate && c.Rate <= maxRate): // NaN fails too
-		return fmt.Errorf("rate must be from %v to %.0f a second", minRate, maxRate)
-	case c.Delay < 0 || c.Delay > maxDelay:
-		return errors.New("delay must be from 0s to 1h")
-	case c.Transactions < 1 || c.Transactions > MaxTransactions:
-		return fmt.Errorf("transactions must be from 1 to %d", MaxTransactions)
-	case c.Transactions*(c.Terminals+1) > MaxWork:
-		return fmt.Errorf("with %d terminals, transactions must be %d at most", c.Terminals, MaxWork/(c.Terminals+1))
-	case c.Thresholds.Business < 1 || c.Thresholds.Business > dag.MaxThreshold:
-		return fmt.Errorf("threshold must be from 1 to %d", dag.MaxThreshold)
-	case !(c.Alpha >= 0 && c.Alpha <= dag.MaxExponent):
-		return fmt.Errorf("alpha must be from 0 to %d", dag.MaxExponent)
-	}
-	return nil
-}
-
 type transaction struct {
-	number   int // from 0; the genesis transactions are -2 and -1
-	created  time.Duration
-	terminal int
-	approved bool
-	parents  [2]*transaction           // until it has arrived everywhere
-	nodes    []*dag.Node[*transaction] // by graph
+	number           int // from 0; the genesis transactions are -2 and -1
+	created, arrives time.Duration
+	by               *terminal
+	approved         bool
+	honestlyApproved bool                      // as the cloud has seen so far
+	parents          []*transaction            // until it is that
+	nodes            []*dag.Node[*transaction] // by graph
 }
 
-// world has one graph for each terminal, and a last one for the cloud.
+// terminal is one that makes transactions.
+type terminal struct {
+	number   int
+	name     string
+	behavior dag.Behavior
+	graph    int // in which it sees its own at once, or -1
+	selector *dag.Selector[*transaction]
+}
+
+// underway is a heap of the transactions that have not reached everybody, by their arrival.
+type underway []*transaction
+
+func (u underway) Len() int      { return len(u) }
+func (u underway) Swap(i, j int) { u[i], u[j] = u[j], u[i] }
+func (u underway) Less(i, j int) bool {
+	return u[i].arrives < u[j].arrives || u[i].arrives == u[j].arrives && u[i].number < u[j].number
+}
+func (u *underway) Push(tx any) { *u = append(*u, tx.(*transaction)) }
+func (u *underway) Pop() any {
+	last := len(*u) - 1
+	tx := (*u)[last]
+	(*u)[last], *u = nil, (*u)[:last]
+	return tx
+}
+
+// world has a graph for each terminal that sees its own transactions at once, and a last one for the cloud.
 type world struct {
-	random    *rand.Rand
-	graphs    []*dag.Graph[*transaction]
-	selectors []*dag.Selector[*transaction]
-	hidden    []*transaction // oldest first
-	tally     *tally
+	Config
+	random         *rand.Rand
+	graphs         []*dag.Graph[*transaction]
+	honest         []*terminal
+	lazy, attacker *terminal
+	underway       underway
+	tally          *tally
+	edges          []*dag.Node[*transaction] // room for insert
 }
 
 func newWorld(c Config) *world {
-	w := &world{random: rand.New(rand.NewPCG(c.Seed, 0)), tally: newTally(c.Transactions)}
-	rule := dag.Rule{Selection: c.Selection, Alpha: c.Alpha}
-	if c.Rescue {
-		rule.Overdue = dag.OverdueDelays * c.Delay
+	w := &world{Config: c, random: rand.New(rand.NewPCG(c.Seed, 0)), tally: newTally(c)}
+	for range c.graphs() {
+		w.graphs = append(w.graphs, dag.New[*transaction](c.Thresholds))
 	}
-	for range c.Terminals + 1 {
-		g := dag.New[*transaction](c.Thresholds)
-		w.graphs, w.selectors = append(w.graphs, g), append(w.selectors, g.Selector(rule, w.random))
+	for number := range c.Terminals {
+		w.honest = append(w.honest, w.newTerminal(number, dag.Honest, number))
+	}
+	if c.Terminals == 0 {
+		w.honest = []*terminal{w.newTerminal(0, dag.Honest, -1)}
+	}
+	if w.lazy = w.newTerminal(len(w.honest), dag.Lazy, -1); c.Attack != "" {
+		w.attacker = w.newTerminal(len(w.honest)+1, c.Attack, c.Terminals)
 	}
 	for number := -genesis; number < 0; number++ {
-		w.arrive(&transaction{number: number, nodes: make([]*dag.Node[*transaction], len(w.graphs))}, 0)
+		w.arrive(&transaction{number: number, by: &terminal{}, nodes: make([]*dag.Node[*transaction], len(w.graphs))})
 	}
 	return w
 }
 
+func (w *world) newTerminal(number int, behavior dag.Behavior, graph int) *terminal {
+	t := &terminal{number: number, name: strconv.Itoa(number), behavior: behavior, graph: graph}
+	rule := dag.Rule{Selection: w.Selection, Parents: w.Parents, Alpha: w.Alpha, Behavior: behavior, Terminal: t.name}
+	if w.Rescue {
+		rule.Overdue = dag.OverdueDelays * w.Delay
+	}
+	if graph < 0 { // it sees what the cloud does
+		graph = len(w.graphs) - 1
+	}
+	t.selector = w.graphs[graph].Selector(rule, w.random)
+	return t
+}
+
 // Run runs an experiment. It gives each Sample to watch, whose error ends it.
+//
+// A setting that is off draws no random number, so each that is added leaves the digests of the others as they were.
 func Run(c Config, watch func(Sample) error) (Result, error) {
 	if err := c.Check(); err != nil {
 		return Result{}, err
 	}
-	w := newWorld(c)
+	w := newWorld(c.withDefaults())
 	var now time.Duration
 	for number := range c.Transactions {
-		now += time.Duration(w.random.ExpFloat64() / c.Rate * float64(time.Second))
-		for len(w.hidden) > 0 && w.hidden[0].created+c.Delay <= now {
-			w.arrive(w.hidden[0], w.hidden[0].created+c.Delay)
-			w.hidden[0], w.hidden = nil, w.hidden[1:]
+		now += time.Duration(w.random.ExpFloat64() / (w.Rate + w.AttackRate) * float64(time.Second))
+		for len(w.underway) > 0 && w.underway[0].arrives <= now {
+			w.arrive(heap.Pop(&w.underway).(*transaction))
 		}
-		tx := &transaction{number: number, created: now, nodes: make([]*dag.Node[*transaction], len(w.graphs))}
-		if c.Terminals > 0 {
-			tx.terminal = w.random.IntN(c.Terminals)
-		}
-		w.selectParents(tx)
-		if c.Terminals > 0 {
-			w.insert(tx, tx.terminal, now)
-		}
-		w.hidden = append(w.hidden, tx)
-		if sample, due := w.tally.created(tx); due {
+		if sample, due := w.tally.created(w.create(number, now)); due {
 			if err := watch(sample); err != nil {
 				return Result{}, err
 			}
@@ -123,37 +114,69 @@ func Run(c Config, watch func(Sample) error) (Result, error) {
 	return w.tally.result(), nil
 }
 
-func (w *world) selectParents(tx *transaction) {
-	selector := w.selectors[tx.terminal]
-	selector.Begin(at(tx.created))
-	first, second := selector.Select(false)
-	if tx.parents[0] = first.Value; second != nil {
-		tx.parents[1] = second.Value
+func (w *world) create(number int, now time.Duration) *transaction {
+	tx := &transaction{number: number, created: now, arrives: now, by: w.drawTerminal(), nodes: make([]*dag.Node[*transaction], len(w.graphs))}
+	if tx.by.behavior.Hold() > 0 {
+		tx.arrives = dag.Release(at(now), w.Hold).Sub(at(0))
+	}
+	tx.arrives += w.drawDelay()
+	tx.by.selector.Begin(at(now))
+	parents := tx.by.selector.Select(false)
+	tx.parents = make([]*transaction, len(parents))
+	for i, parent := range parents {
+		tx.parents[i], tx.arrives = parent.Value, max(tx.arrives, parent.Value.arrives) // nobody can take it before its parents
+	}
+	if tx.by.graph >= 0 {
+		w.insert(tx, tx.by.graph, now)
+	}
+	heap.Push(&w.underway, tx)
+	return tx
+}
+
+func (w *world) drawTerminal() *terminal {
+	switch {
+	case w.attacker != nil && w.random.Float64() < w.AttackRate/(w.Rate+w.AttackRate):
+		return w.attacker
+	case w.Lazy > 0 && w.random.Float64() < w.Lazy:
+		return w.lazy
+	case w.Terminals > 0:
+		return w.honest[w.random.IntN(w.Terminals)]
+	}
+	return w.honest[0]
+}
+
+func (w *world) drawDelay() time.Duration {
+	switch w.Distribution {
+	case Uniform:
+		return time.Duration(w.random.Int64N(2*int64(w.Delay) + 1))
+	case Exponential:
+		return time.Duration(w.random.ExpFloat64() * float64(w.Delay))
+	default:
+		return w.Delay
 	}
 }
 
 // arrive shows a transaction to all who haven't seen it.
-func (w *world) arrive(tx *transaction, now time.Duration) {
+func (w *world) arrive(tx *transaction) {
 	cloud := len(w.graphs) - 1
-	for terminal := range cloud {
-		if tx.nodes[terminal] == nil {
-			w.insert(tx, terminal, now)
+	for graph := range cloud {
+		if tx.nodes[graph] == nil {
+			w.insert(tx, graph, tx.arrives)
 		}
 	}
-	for _, confirmable := range w.insert(tx, cloud, now).Confirmable {
-		w.tally.confirmed(confirmable.Value, now)
+	confirmable := w.insert(tx, cloud, tx.arrives).Confirmable
+	w.tally.arrived(tx)
+	for _, n := range confirmable {
+		w.tally.confirmed(n.Value, tx.arrives)
 	}
-	tx.parents = [2]*transaction{}
 }
 
 func (w *world) insert(tx *transaction, graph int, now time.Duration) (growth dag.Growth[*transaction]) {
-	parents := make([]*dag.Node[*transaction], 0, len(tx.parents))
+	w.edges = w.edges[:0]
 	for _, parent := range tx.parents {
-		if parent != nil {
-			parents = append(parents, parent.nodes[graph])
-		}
+		w.edges = append(w.edges, parent.nodes[graph])
 	}
-	tx.nodes[graph], growth = w.graphs[graph].Insert(tx, false, dag.Edges[*transaction]{Parents: parents}, at(now))
+	tx.nodes[graph], growth = w.graphs[graph].Insert(tx, false, dag.Edges[*transaction]{Terminal: tx.by.name, Parents: w.edges}, at(now))
 	return growth
 }
 

@@ -52,6 +52,7 @@ func ReadToVerify(ctx context.Context, bed *testbed.Bed, progress Progress) (aud
 		return audit.Scope{}, nil, nil, err
 	}
 	scope.RegisterThreshold, scope.BusinessThreshold = int(ledger.Spec.Consensus.RegisterThreshold), int(ledger.Spec.Consensus.BusinessThreshold)
+	scope.MinTerminals = int(ledger.Spec.Consensus.MinTerminals)
 	keys, err := Keys(ctx, bed, ledger.Name, scope)
 	return scope, items, keys, err
 }

@@ -37,6 +37,7 @@ type Origin struct {
 	Standbys     []string             `json:"standbys"`
 	Epoch        int64                `json:"epoch"`
 	Devices      int64                `json:"devices"`
+	Behavior     v1alpha1.Behavior    `json:"behavior,omitempty"` // as its spec has it
 	LastFailover *v1alpha1.Failover   `json:"lastFailover,omitempty"`
 	MQTT         *v1alpha1.MQTTStatus `json:"mqtt,omitempty"`
 }
@@ -90,7 +91,8 @@ func (in *Resources) Report() *Report {
 		ours := t.Spec.LedgerName == ledger.Name
 		if ours {
 			o.addOrigin(t.Name, t.Status.OriginStatus, t.Status.Devices, in.Pods)
-			o.Origins[len(o.Origins)-1].MQTT = t.Status.MQTT
+			added := &o.Origins[len(o.Origins)-1]
+			added.MQTT, added.Behavior = t.Status.MQTT, t.Spec.Behavior
 		}
 		if ours || lacksLedger(t.Status.Conditions) {
 			o.Problems.add("FusionTerminal", &t, t.Status.Conditions)

@@ -42,6 +42,8 @@ func checkAction(a v1alpha1.ScenarioAction, t topology) (err error) {
 		return t.checkTerminal(a.Partition.Terminal)
 	case a.Delay != nil:
 		return cmp.Or(t.checkTerminal(a.Delay.Terminal), within("by", a.Delay.By.Duration, time.Millisecond, 10*time.Second))
+	case a.Behavior != nil:
+		return t.checkTerminal(a.Behavior.Terminal)
 	case a.Outage != nil && a.Outage.Service == contract.ServiceBroker && !t.hasBroker:
 		return errors.New("no terminal or Uplink of the ledger uses a broker")
 	case a.Scale != nil:
@@ -106,6 +108,8 @@ func (s step) String() string {
 		return "partition " + s.Partition.Terminal
 	case s.Delay != nil:
 		return fmt.Sprintf("delay %s by %s", s.Delay.Terminal, s.Delay.By.Duration)
+	case s.Behavior != nil:
+		return fmt.Sprintf("%s behaves as %s", s.Behavior.Terminal, s.Behavior.As)
 	case s.Outage != nil:
 		return fmt.Sprintf("%s outage of %s", map[bool]string{false: "refusing", true: "silent"}[s.Outage.Silent], s.Outage.Service)
 	case s.Scale != nil:

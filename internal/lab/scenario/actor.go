@@ -73,6 +73,8 @@ func (a *actor) act(ctx context.Context, s step) (err error) {
 		err = a.announce(ctx, contract.Fault{Terminal: s.Partition.Terminal, Partitioned: true, Until: until})
 	case s.Delay != nil:
 		err = a.announce(ctx, contract.Fault{Terminal: s.Delay.Terminal, Delay: s.Delay.By.Duration, Until: until})
+	case s.Behavior != nil:
+		err = a.announce(ctx, contract.Fault{Terminal: s.Behavior.Terminal, Behavior: string(s.Behavior.As), Until: until})
 	case s.Outage != nil:
 		err = a.announce(ctx, contract.Fault{Service: s.Outage.Service, Silent: s.Outage.Silent, Until: until})
 	default:

@@ -57,13 +57,13 @@ func figuresFor(probes []v1alpha1.ScenarioProbe, uplinks []string) map[string]fi
 		add(prefix, cel.DurationType, fromLoad, "writes.maxGap writes.p50 writes.p99 reads.p50 reads.p99")
 		add(prefix, cel.DoubleType, fromLoad, "reads.memoryShare")
 		add(prefix, cel.IntType, fromArchive, "writes.lost writes.duplicated")
-		add(prefix, cel.IntType, fromPods, "failovers redis.calls mysql.calls")
+		add(prefix, cel.IntType, fromPods, "failovers slipped redis.calls mysql.calls")
 	}
 	add("commands.", cel.IntType, fromCommands, "sent succeeded failed")
 	add("devices.", cel.IntType, fromDevices, "online offline unknown")
 	add("devices.", counts, fromDevices, "versions")
 	add("ledger.", cel.BoolType, fromPods, "converged")
-	add("ledger.", cel.IntType, fromPods, "pending pods")
+	add("ledger.", cel.IntType, fromPods, "confirmed pending pods")
 	add("ledger.", cel.BoolType, fromAudit, "verified")
 	all["events"] = figure{counts, fromFeed, [][]string{countedEvents}}
 	all["uplinks"] = figure{cel.MapType(cel.StringType, counts), fromPods, [][]string{uplinks, uplinkFigures}}

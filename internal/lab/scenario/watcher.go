@@ -22,12 +22,13 @@ type watcher struct {
 
 	mu      sync.Mutex
 	traffic map[string]contract.Traffic // by pod, as last seen
+	slipped map[string]uint64           // by pod, as last seen while it was an active
 	epochs  map[string]uint64           // by origin, the latest whose failover has been counted
 	counts  counts
 }
 
 // counts only grow.
-type counts struct{ failovers, redis, mysql int64 }
+type counts struct{ failovers, redis, mysql, slipped int64 }
 
 // view is what the pods have said at one time.
 type view struct {
@@ -40,7 +41,7 @@ type view struct {
 }
 
 func newWatcher(bed *testbed.Bed, tokens testbed.Tokens, origins []string) *watcher {
-	return &watcher{bed: bed, tokens: tokens, origins: origins, traffic: map[string]contract.Traffic{}, epochs: map[string]uint64{}}
+	return &watcher{bed: bed, tokens: tokens, origins: origins, traffic: map[string]contract.Traffic{}, slipped: map[string]uint64{}, epochs: map[string]uint64{}}
 }
 
 // look gives each pod some time to answer. What a pod counts between the last look and its crash is not seen.
@@ -75,7 +76,10 @@ func (w *watcher) sum(v *view) {
 		}
 		origin, now, was := v.pods[i].Labels[contract.LabelOrigin], status.Traffic, w.traffic[status.Pod]
 		if now.CPU.Process < was.CPU.Process || now.MySQLCalls < was.MySQLCalls || now.RedisCalls < was.RedisCalls { // it has restarted
-			was = contract.Traffic{}
+			was, w.slipped[status.Pod] = contract.Traffic{}, 0
+		}
+		if status.Slipped > w.slipped[status.Pod] {
+			w.counts.slipped, w.slipped[status.Pod] = w.counts.slipped+int64(status.Slipped-w.slipped[status.Pod]), status.Slipped
 		}
 		w.counts.redis, w.counts.mysql = w.counts.redis+int64(now.RedisCalls-was.RedisCalls), w.counts.mysql+int64(now.MySQLCalls-was.MySQLCalls)
 		w.traffic[status.Pod], byOrigin[origin] = now, append(byOrigin[origin], status)
@@ -103,6 +107,7 @@ func (w *watcher) sum(v *view) {
 func (v view) addFigures(into values, phase, run counts, err error) {
 	for prefix, since := range map[string]counts{"": phase, "total.": run} {
 		into.set(prefix+"failovers", v.failovers-since.failovers, err)
+		into.set(prefix+"slipped", v.slipped-since.slipped, err)
 		into.set(prefix+"redis.calls", v.redis-since.redis, err)
 		into.set(prefix+"mysql.calls", v.mysql-since.mysql, err)
 	}
@@ -111,11 +116,12 @@ func (v view) addFigures(into values, phase, run counts, err error) {
 	if len(v.away) > 0 && err == nil { // what it has yet to send would be left out
 		err = fmt.Errorf("%s has no active pod", v.away[0])
 	}
-	var pending uint64
+	var pending, confirmed uint64
 	for _, active := range v.actives { // the cloud knows nothing of a partitioned terminal's
-		pending = max(pending, active.Pending)
+		pending, confirmed = max(pending, active.Pending), max(confirmed, active.Confirmed)
 	}
 	into.set("ledger.pending", int64(pending), err)
+	into.set("ledger.confirmed", int64(confirmed), err)
 	into.set("uplinks", v.uplinks(), err)
 }
 

@@ -103,9 +103,10 @@ func (s *Storage) Check(file io.ReadSeeker, progress Progress) (backup.Header, e
 		return header, err
 	}
 	if s.Running {
-		if c := s.ledger.Spec.Consensus; int(c.RegisterThreshold) != header.RegisterThreshold || int(c.BusinessThreshold) != header.BusinessThreshold {
-			return header, fmt.Errorf("the backup has registerThreshold %d and businessThreshold %d, and Ledger %s has %d and %d: delete it, and apply it with those of the backup",
-				header.RegisterThreshold, header.BusinessThreshold, s.Ledger, c.RegisterThreshold, c.BusinessThreshold)
+		if c := s.ledger.Spec.Consensus; int(c.RegisterThreshold) != header.RegisterThreshold || int(c.BusinessThreshold) != header.BusinessThreshold ||
+			max(int(c.MinTerminals), 1) != max(header.MinTerminals, 1) {
+			return header, fmt.Errorf("the backup has registerThreshold %d, businessThreshold %d and minTerminals %d, and Ledger %s has %d, %d and %d: delete it, and apply it with those of the backup",
+				header.RegisterThreshold, header.BusinessThreshold, max(header.MinTerminals, 1), s.Ledger, c.RegisterThreshold, c.BusinessThreshold, max(c.MinTerminals, 1))
 		}
 	}
 	for _, err := range counted(header, parts, progress) {

@@ -22,6 +22,8 @@ type Chart struct {
 	Lines       []Line
 	// Marks, if set, are the only values of X. Each gets a tick, and a dot on every line.
 	Marks []float64
+	// MarkLabels, if set, are written at the Marks in place of their values.
+	MarkLabels []string
 	// Period, if set, makes X a time in seconds since 1970, and fits the Y axis to the values.
 	Period *Period
 	// Bands mark parts of X, and End is the least that X reaches to.
@@ -35,6 +37,13 @@ type Line struct {
 	Dashed bool
 	pieces []plotter.XYs
 	broken bool
+	spans  spans
+}
+
+// spans are error bars.
+type spans struct {
+	plotter.XYs
+	plotter.YErrors
 }
 
 // Add extends the line.
@@ -46,11 +55,17 @@ func (l *Line) Add(x, y float64) {
 	*last = append(*last, plotter.XY{X: x, Y: y})
 }
 
+// AddWithin extends the line by a point that has an error bar.
+func (l *Line) AddWithin(x, y, low, high float64) {
+	l.Add(x, y)
+	l.spans.XYs, l.spans.YErrors = append(l.spans.XYs, plotter.XY{X: x, Y: y}), append(l.spans.YErrors, struct{ Low, High float64 }{y - max(low, 0), high - y})
+}
+
 // Break leaves a gap before the next point.
 func (l *Line) Break() { l.broken = true }
 
 // palette is from Okabe and Ito, and stays distinct to colour-blind readers.
-var palette = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}}
+var palette = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {213, 94, 0, 255}, {86, 180, 233, 255}}
 
 // CheckName fails unless Save can write a file of this name, so that a long run isn't made in vain.
 func CheckName(name string) error {
@@ -102,8 +117,10 @@ func (c Chart) plot() (*plot.Plot, error) {
 	}
 	if c.Marks != nil {
 		var ticks plot.ConstantTicks
-		for _, x := range c.Marks {
-			ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(x)})
+		for i, x := range c.Marks {
+			if ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(x)}); c.MarkLabels != nil {
+				ticks[i].Label = c.MarkLabels[i]
+			}
 		}
 		p.X.Tick.Marker = ticks
 	}
@@ -134,5 +151,13 @@ func (l Line) addTo(p *plot.Plot, ink color.Color, dotted bool) error {
 			p.Legend.Add(l.Name, line)
 		}
 	}
-	return nil
+	if l.spans.Len() == 0 {
+		return nil
+	}
+	bars, err := plotter.NewYErrorBars(l.spans)
+	if err == nil {
+		bars.Color = ink
+		p.Add(bars)
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fusionsim/fusionsim/internal/contract"
+	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/decode"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/pod/writer"
@@ -59,8 +60,9 @@ func (p *pacer) allowed(waiting int, cleared uint64, away bool, limits ledger.Li
 func (g *Gate) room(term *writer.Term) room {
 	var backlog ledger.Backlog
 	var limits ledger.Limits
+	var awaiting dag.Awaiting
 	lateAt := g.config.Now().Add(-g.config.RoundTrip())
-	g.config.State.Read(func(s *ledger.State) { backlog, limits = s.Backlog(lateAt), s.Config().Limits })
+	g.config.State.Read(func(s *ledger.State) { backlog, limits, awaiting = s.Backlog(lateAt), s.Config().Limits, s.Awaiting() })
 	away := lateAt.Sub(backlog.LastConfirmation) > awayAfter
 	queued, free := term.QueuedReadings()
 
@@ -80,6 +82,10 @@ func (g *Gate) room(term *writer.Term) room {
 	waiting := queued + backlog.Late
 	lower(g.pacer.allowed(waiting, backlog.Cleared, away, limits)-waiting, slowest)
 	lower(limits.Backlog-int(backlog.All)-queued, backlogFull)
+	if awaiting.Own > 0 {
+		// Only new readings approve those of others. Without a little room for that, terminals that are all at the limit would wait for each other for good.
+		lower(max(limits.Backlog-awaiting.Own, min(awaiting.Unapproved, 1))-queued, g.refusals.awaitingTerminals)
+	}
 	return r
 }
 

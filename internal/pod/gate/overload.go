@@ -22,7 +22,7 @@ func (r *refusal) Unwrap() error { return r.problem }
 
 // refusals are made once, since an overloaded pod gives them many times a second.
 type refusals struct {
-	cloudBehind, backlogBehind, cloudAway, queueFull, tooManyRequests, simulatorBehind, rateExceeded *refusal
+	cloudBehind, backlogBehind, cloudAway, awaitingTerminals, queueFull, tooManyRequests, simulatorBehind, rateExceeded *refusal
 }
 
 func newRefusals(origin string) refusals {
@@ -30,13 +30,14 @@ func newRefusals(origin string) refusals {
 		return &refusal{problem.New(problem.Unavailable, reason, format, origin), cause}
 	}
 	return refusals{
-		cloudBehind:     overloaded(contract.CloudBehind, contract.RefusalOverloaded, "readings come to %s faster than the cloud confirms them"),
-		backlogBehind:   overloaded(contract.CloudBehind, contract.RefusalBacklogFull, "the backlog at %s is at its limit, and the cloud is still confirming it"),
-		cloudAway:       overloaded(contract.CloudAway, contract.RefusalBacklogFull, "the backlog at %s is at its limit, and no confirmations come: the cloud is away, or cut off"),
-		queueFull:       overloaded(contract.QueueFull, contract.RefusalOverloaded, "readings come to %s faster than it commits them to MySQL"),
-		tooManyRequests: overloaded(contract.TooManyRequests, contract.RefusalOverloaded, "requests come to a pod of %s faster than it can answer them"),
-		simulatorBehind: overloaded(contract.SimulatorBehind, contract.RefusalOverloaded, "simulated readings at %s could not be made in time"),
-		rateExceeded:    &refusal{problem.New(problem.TooMany, reasonRateExceeded, "a device at %s posts more than %d times a second", origin, MaxRate), contract.RateExceeded},
+		cloudBehind:       overloaded(contract.CloudBehind, contract.RefusalOverloaded, "readings come to %s faster than the cloud confirms them"),
+		backlogBehind:     overloaded(contract.CloudBehind, contract.RefusalBacklogFull, "the backlog at %s is at its limit, and the cloud is still confirming it"),
+		cloudAway:         overloaded(contract.CloudAway, contract.RefusalBacklogFull, "the backlog at %s is at its limit, and no confirmations come: the cloud is away, or cut off"),
+		awaitingTerminals: overloaded(contract.AwaitingTerminals, contract.RefusalBacklogFull, "too many readings of %s wait for other terminals to approve them, as consensus.minTerminals asks"),
+		queueFull:         overloaded(contract.QueueFull, contract.RefusalOverloaded, "readings come to %s faster than it commits them to MySQL"),
+		tooManyRequests:   overloaded(contract.TooManyRequests, contract.RefusalOverloaded, "requests come to a pod of %s faster than it can answer them"),
+		simulatorBehind:   overloaded(contract.SimulatorBehind, contract.RefusalOverloaded, "simulated readings at %s could not be made in time"),
+		rateExceeded:      &refusal{problem.New(problem.TooMany, reasonRateExceeded, "a device at %s posts more than %d times a second", origin, MaxRate), contract.RateExceeded},
 	}
 }
 

@@ -95,7 +95,8 @@ func (p *Poller) Run(ctx context.Context, seen func(mysql.Origin)) error {
 func (p *Poller) due(polls []poll) journal.Positions {
 	due, latest := journal.Positions{}, polls[len(polls)-1]
 	for origin := range latest.ends {
-		patience := Interval + p.Link(origin).Longest()
+		link := p.Link(origin)
+		patience := Interval + link.Longest() + link.OtherHold
 		for _, earlier := range polls {
 			if latest.at.Sub(earlier.at) >= patience {
 				due[origin] = earlier.ends[origin]

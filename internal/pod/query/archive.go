@@ -30,33 +30,46 @@ func (a *Authority) readings(ctx context.Context, q Query) (page []Transaction, 
 	return page, next, err
 }
 
-func (a *Authority) transaction(ctx context.Context, q Query) (Transaction, error) {
-	id, err := ParseID(q.Subject)
+// stored returns the transaction with an ID, if the ledger has it.
+func (a *Authority) stored(ctx context.Context, text string) ([]mysql.Archived, error) {
+	id, err := ParseID(text)
 	if err != nil {
-		return Transaction{}, err
+		return nil, err
 	}
 	hit, err := a.unknownTransactions.begin("transactions")
 	if err != nil {
-		return Transaction{}, err
+		return nil, err
 	}
 	found, err := a.Store.Transaction(ctx, id)
 	if len(found) > 0 || err != nil {
 		hit()
 	}
 	if err != nil {
-		return Transaction{}, a.Health.Unavailable(err)
+		return nil, a.Health.Unavailable(err)
 	}
 	for _, genesis := range ledger.Genesis() { // which is in no log
 		if genesis.ID == id {
 			found = append(found, mysql.Archived{Entry: genesis})
 		}
 	}
-	return a.describeOne(ctx, found, id.String())
+	return found, nil
+}
+
+func (a *Authority) transaction(ctx context.Context, q Query) (Transaction, error) {
+	found, err := a.stored(ctx, q.Subject)
+	if err != nil {
+		return Transaction{}, err
+	}
+	return a.describeOne(ctx, found, q.Subject)
+}
+
+func transactionNotFound(name string) error {
+	return problem.New(problem.NotFound, "transaction_not_found", "the ledger has no transaction %s", name)
 }
 
 func (a *Authority) describeOne(ctx context.Context, found []mysql.Archived, name string) (Transaction, error) {
 	if len(found) == 0 {
-		return Transaction{}, problem.New(problem.NotFound, "transaction_not_found", "the ledger has no transaction %s", name)
+		return Transaction{}, transactionNotFound(name)
 	}
 	page, err := a.describeArchived(ctx, found)
 	if err != nil {

@@ -51,6 +51,10 @@ type Origin struct {
 	LackingWeight uint64 `json:"lacking_weight" doc:"the pending transactions that are below their threshold"`
 	RescueForced  bool   `json:"rescue_forced" doc:"it rescues overdue tips against the Ledger's settings, because too many transactions lack weight"`
 
+	AwaitingTerminals int    `json:"awaiting_terminals" doc:"the readings that have their weight, and wait for more terminals to approve them"`
+	Behavior          string `json:"behavior,omitempty" enum:"lazy,spam,withhold" doc:"how it misbehaves, by its spec or by a Scenario"`
+	Slipped           uint64 `json:"slipped" doc:"the entries that its active has read from MySQL past a simulated partition or a withholding terminal"`
+
 	RefusedMessages []RefusedMessage `json:"refused_messages" doc:"the last ten MQTT messages that its active has refused, newest last"`
 	WaitingMessages int              `json:"waiting_messages" doc:"MQTT messages that wait for a registration's weight, or for an upgrade"`
 	SessionLost     float64          `json:"session_lost,omitempty" doc:"when it last found that the broker had lost its MQTT session, in seconds since 1970"`
@@ -152,6 +156,7 @@ func describeOrigin(name string, pods []contract.Status) Origin {
 	o.Epoch, o.Transactions, o.Pending, o.Tips, o.Devices = active.Epoch, active.Transactions, active.Pending, active.Tips, active.Devices
 	o.Unread, o.Lagging, o.Partitioned = active.AllUnread(), active.Lagging(), slices.Contains(active.Partitioned, name)
 	o.Level, o.LackingWeight, o.RescueForced = max(active.Level, 1), active.LackingWeight, active.RescueForced
+	o.AwaitingTerminals, o.Behavior, o.Slipped = active.AwaitingTerminals, active.Behavior, active.Slipped
 	for _, f := range active.Failovers {
 		o.Failovers = append(o.Failovers, Failover{Epoch: f.Epoch, Time: seconds(f.Time.UnixMicro()), From: f.From, To: f.To, Reason: f.Reason})
 	}

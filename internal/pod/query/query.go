@@ -35,6 +35,7 @@ const (
 	DeviceView         Kind = "device"
 	ReadingsView       Kind = "readings"
 	TransactionView    Kind = "transaction"
+	ReceiptView        Kind = "receipt"
 	ReleasesView       Kind = "releases"
 	OriginsView        Kind = "origins"
 	MeasuredView       Kind = "measured" // a device's readings, by the time of their measurement
@@ -73,7 +74,7 @@ type Query struct {
 
 // released reports whether a pod of the first release understands the query.
 func (q Query) released() bool {
-	return q.Options == Options{} && !slices.Contains([]Kind{MeasuredView, LatestView, SeriesView, DistrictsView, TruthView, DeviceCountsView}, q.Kind)
+	return q.Options == Options{} && !slices.Contains([]Kind{MeasuredView, LatestView, SeriesView, DistrictsView, TruthView, DeviceCountsView, ReceiptView}, q.Kind)
 }
 
 func (q Query) key() string {

@@ -145,7 +145,7 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 		r.Load = from(contract.Cloud)
 	case TerminalLedgerView:
 		r.Only, r.Load = q.Terminal, from(q.Terminal)
-	case DeviceView, ReadingsView, MeasuredView, LatestView, SeriesView, TransactionView, ReleasesView, DistrictsView, TruthView, guidIndex:
+	case DeviceView, ReadingsView, MeasuredView, LatestView, SeriesView, TransactionView, ReceiptView, ReleasesView, DistrictsView, TruthView, guidIndex:
 		// Any active can read the archive. Standbys leave that to theirs, and so need few connections.
 		r.Load = from(s.self)
 	}

@@ -123,6 +123,9 @@ func (f *fetcher) reach(ctx context.Context, to journal.Ref) error {
 		g := f.pages[to.Origin][0]
 		f.pages[to.Origin] = f.pages[to.Origin][1:]
 
+		if g.Head.Position <= position { // a stream has brought it meanwhile
+			continue
+		}
 		key, err := f.into.store.PublicKey(ctx, g.Origin)
 		if err != nil {
 			return err
@@ -132,6 +135,10 @@ func (f *fetcher) reach(ctx context.Context, to journal.Ref) error {
 		}
 		if err := f.into.open(g, func(missing journal.Ref) error { return f.reach(ctx, missing) }); err != nil {
 			return err
+		}
+		if f.into.Fetched != nil {
+			first, _ := journal.Decode(g.Bodies[0]) // which has just been applied
+			f.into.Fetched(g.Origin, time.UnixMicro(first.Time), len(g.Bodies))
 		}
 	}
 }

@@ -36,6 +36,9 @@ type Store interface {
 
 // Ledger is a ledger.State that many goroutines can use.
 type Ledger struct {
+	// Fetched, if set before any use, is told of each group that is read from MySQL, and when that was made.
+	Fetched func(origin string, made time.Time, entries int)
+
 	config ledger.Config
 	store  Store
 	recent *stream.Buffer

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/fusionsim/fusionsim/internal/core/dag"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 )
 
@@ -12,11 +13,14 @@ type Link struct {
 	Delay       time.Duration
 	Jitter      time.Duration // the most that is added to Delay, uniformly
 	Partitioned bool
+
+	// Hold is the time between two releases of what this end sends, and OtherHold the same of the other end. See dag.Withhold.
+	Hold, OtherHold time.Duration
 }
 
-// Then returns the way through this link and another.
+// Then returns the way through this link and another, at whose end the other origin is.
 func (l Link) Then(other Link) Link {
-	return Link{Delay: l.Delay + other.Delay, Jitter: l.Jitter + other.Jitter, Partitioned: l.Partitioned || other.Partitioned}
+	return Link{Delay: l.Delay + other.Delay, Jitter: l.Jitter + other.Jitter, Partitioned: l.Partitioned || other.Partitioned, Hold: l.Hold, OtherHold: other.Hold}
 }
 
 // Longest is the most time that a group spends on the link.
@@ -37,6 +41,9 @@ type travelling struct {
 }
 
 func (l *line) enter(groups []journal.Group, link Link, now time.Time) {
+	if link.Hold > 0 {
+		now = dag.Release(now, link.Hold)
+	}
 	for _, g := range groups {
 		if l.bytes < maxLineBytes {
 			l.groups, l.bytes = append(l.groups, travelling{g, now.Add(link.Delay + rand.N(link.Jitter+1))}), l.bytes+g.Size()

@@ -54,16 +54,20 @@ func (c *committer) run() {
 }
 
 // rule is how the next group selects its parents. Only new transactions can give
-// weight to those that lack it, so the way to bound those is to approve them.
+// weight to those that lack it, so the way to bound those is to approve them. So is it for
+// the readings that lack terminals. A terminal that misbehaves keeps to this too, or it would fill every pod's memory.
 func (c *committer) rule(s *ledger.State) dag.Rule {
 	lacking, limit := s.LackingWeight(), uint64(s.Config().Limits.Backlog)
 	c.mustRescue = lacking >= limit || c.mustRescue && lacking > limit/2
 	rule := c.Rule()
+	if waiting := s.Awaiting(); uint64(waiting.Own) >= limit && waiting.Unapproved > 0 {
+		rule.Behavior, rule.Overdue = dag.Honest, time.Nanosecond
+	}
 	if c.mustRescue {
 		if !c.term.RescueForced() {
 			c.Log.Warn("too many transactions lack weight, so this writer rescues tips against the Ledger's settings", "transactions", lacking)
 		}
-		rule.Overdue = time.Nanosecond // A rescuer that is left behind itself would otherwise wait as long again.
+		rule.Behavior, rule.Overdue = dag.Honest, time.Nanosecond // A rescuer that is left behind itself would otherwise wait as long again.
 		c.term.rescued.Store(new(time.Now()))
 	}
 	return rule

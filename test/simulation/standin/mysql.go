@@ -113,7 +113,7 @@ func (db *database) Join(ctx context.Context, member mysql.Member) (server.Store
 		if m.member == nil {
 			m.member, m.archive, m.tables = &member, newArchive(), newTables()
 		}
-		if m.member.RegisterThreshold != member.RegisterThreshold || m.member.BusinessThreshold != member.BusinessThreshold {
+		if m.member.RegisterThreshold != member.RegisterThreshold || m.member.BusinessThreshold != member.BusinessThreshold || max(m.member.MinTerminals, 1) != max(member.MinTerminals, 1) {
 			return nil, &mysql.MismatchError{Reason: "ThresholdMismatch", Message: "the ledger is stored with other thresholds"}
 		}
 		o, err := m.origin(member.Origin)

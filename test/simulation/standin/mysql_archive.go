@@ -131,6 +131,7 @@ func (db *database) ListLogs(ctx context.Context, _, _ string) (contract.Logs, e
 		}
 		logs := contract.Logs{
 			Incarnation: incarnation, RegisterThreshold: m.member.RegisterThreshold, BusinessThreshold: m.member.BusinessThreshold, Origins: map[string]contract.Log{},
+			MinTerminals: m.member.MinTerminals,
 		}
 		for _, o := range m.origins {
 			logs.Origins[o.Name] = contract.Log{PublicKey: o.key, End: o.Position, Removed: removals[o.Name]}

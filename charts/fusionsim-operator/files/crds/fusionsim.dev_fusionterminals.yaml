@@ -69,6 +69,15 @@ spec:
           spec:
             description: FusionTerminalSpec is the settings of a terminal.
             properties:
+              behavior:
+                description: Behavior makes the terminal misbehave, for an experiment.
+                  By default it is honest. A change takes effect at once.
+                enum:
+                - honest
+                - lazy
+                - spam
+                - withhold
+                type: string
               dlt645:
                 description: DLT645 serves the Devices that have a wire.address, in
                   DL/T 645-2007 over TCP and without a token. It may be empty. Turning

@@ -43,6 +43,7 @@ function card(origin, now, levels) {
   const changed = origin.failovers.some((failover) => now - failover.time < markedSeconds);
   const problems = new Set(origin.pods.flatMap((pod) => pod.problems));
   if (origin.partitioned) problems.add("It is cut off by spec.link, or by a Scenario.");
+  if (origin.behavior) problems.add(`It misbehaves on purpose: ${origin.behavior}.`);
   if (origin.lagging) problems.add("Other origins' entries are arriving late.");
   for (const { overload } of origin.pods) {
     if (overload) problems.add(`It is turning readings away: ${overload.message} (${overload.cause}).`);
@@ -51,6 +52,8 @@ function card(origin, now, levels) {
   const lowest = Math.min(...origin.pods.map(levelRead));
   if (lowest < levels.ledger) problems.add(`It has a pod that is too old to read log level ${levels.ledger}.`);
   const notes = turnedAway(origin.pods);
+  if (origin.slipped > 0) notes.push(`Entries that slipped past a partition, through MySQL: ${origin.slipped.toLocaleString()}`);
+  if (origin.name === "cloud" && origin.awaiting_terminals > 0) notes.push(`Waiting for other terminals: ${count(origin.awaiting_terminals, "reading")}`);
   if (levels.ledger < levels.top) {
     if (origin.name === "cloud") notes.push(`The upgrade from log level ${levels.ledger} to ${levels.top} is waiting.`);
     if (lowest < levels.top) notes.push(`It holds the upgrade up: a pod reads only level ${lowest}.`);
