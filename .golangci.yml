@@ -71,7 +71,7 @@ linters:
         - pattern: ^(net\.(Dial|Listen|Lookup).*|fmt\.Print.*)$
           msg: a pure package does no I/O
 
-    # Each folder of internal may import only what its rule allows. docs/concepts/code.md describes the folders.
+    # Each folder of internal may import only what its rule allows. docs/development/code.md describes the folders.
     depguard:
       rules:
         core:
