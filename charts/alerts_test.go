@@ -25,7 +25,7 @@ func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
 	if len(alerts) == 0 {
 		t.Fatal("there are no alerts")
 	}
-	for _, path := range []string{"testdata/alerts.yaml", "../docs/guides/observing.md"} {
+	for _, path := range []string{"testdata/alerts.yaml", "../docs/reference/metrics.md"} {
 		for _, alert := range alerts {
 			if !strings.Contains(read(path), alert[1]) {
 				t.Errorf("%s is not in %s", alert[1], path)

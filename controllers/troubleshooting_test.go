@@ -28,9 +28,9 @@ func TestTroubleshootingHasEveryReasonAndNoOther(t *testing.T) {
 		inCode[string(cause)] = true
 	}
 
-	onPage := matches(t, "(?m)^\\| `(\\w+)` \\|", "../docs/guides/troubleshooting.md")
+	onPage := matches(t, "(?m)^\\| `(\\w+)` \\|", "../docs/reference/troubleshooting.md")
 	if diff := cmp.Diff(inCode, onPage); diff != "" {
-		t.Errorf("docs/guides/troubleshooting.md needs a row for each reason (-code +page):\n%s", diff)
+		t.Errorf("docs/reference/troubleshooting.md needs a row for each reason (-code +page):\n%s", diff)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 		}
 	}
 	served := metricNames(string(scrape.Body) + " fusionsim_broker_up fusionsim_http_errors_total fusionsim_terminal_lost") // Those need a broker, an error at this pod, and the cloud.
-	if documented := metricNames(readFile(t, "docs/guides/observing.md")); !slices.Equal(documented, served) {
+	if documented := metricNames(readFile(t, "docs/reference/metrics.md")); !slices.Equal(documented, served) {
 		t.Errorf("the manual has\n%v\nand the pod\n%v", documented, served)
 	}
 	for _, name := range metricNames(readFile(t, "charts/fusionsim-operator/alerts.yaml")) {
