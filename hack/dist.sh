@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds a release's packages. `make dist` runs it, and docs/guides/install.md lists them.
+# Builds a release's packages. `make dist` runs it, and docs/reference/packages.md lists them.
 #
 #   dist.sh DIRECTORY IMAGE OS/ARCH...
 #

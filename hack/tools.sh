@@ -68,7 +68,7 @@ conda_compiler() {
 # know_packages SET PACKAGE... makes sure that apt has lists that name them.
 know_packages() {
   command -v apt-get >/dev/null ||
-    fail "There is no apt-get to fetch $1 with. docs/guides/sandbox.md says what else will do."
+    fail "There is no apt-get to fetch $1 with. docs/reference/sandbox.md says what else will do."
   if ! apt-cache show "${@:2}" >/dev/null 2>&1; then
     echo "Updating apt's package lists, which needs root"
     as_root apt-get update -qq
