@@ -1,4 +1,4 @@
-// Package faults breaks a running test bed in every way that docs/concepts/failover.md
+// Package faults breaks a running test bed in every way that docs/reference/faults.md
 // lists, with real processes and while clients write. One oracle then holds
 // what the clients were told against what MySQL has.
 //
