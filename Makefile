@@ -96,6 +96,10 @@ test-e2e: linux servers checkers pollers python build ## Run the end-to-end and 
 test-examples: linux servers build ## Run the Scenarios of examples/scenarios, and write their reports to bin/scenarios. It wants a quiet machine.
 	@$(GO_TEST) -tags examples -count 1 -timeout 20m -v -run '^TestTheExamplesPass$$' ./test/scenarios
 
+.PHONY: paper
+paper: build ## Run the experiments of docs/reference/results.md, and redraw its figures and tables.
+	@hack/paper.sh
+
 SANDBOX = .sandbox
 
 .PHONY: demo demo-down linux

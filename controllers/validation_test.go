@@ -70,6 +70,8 @@ func TestValidationOfSpecs(t *testing.T) {
 		{ledgerKind, "{mysql: {passwordSecretRef: {name: s}}}", "spec.mysql.passwordSecretRef.key", "Required"},
 		{ledgerKind, "{consensus: {registerThreshold: 31}}", "spec.consensus.registerThreshold", "can't change"},
 		{ledgerKind, "{consensus: {businessThreshold: 6}}", "spec.consensus.businessThreshold", "can't change"},
+		{ledgerKind, "{consensus: {minTerminals: 2}}", "spec.consensus.minTerminals", "can't change"},
+		{ledgerKind, "{consensus: {minTerminals: 1}}", "", ""},
 		{ledgerKind, "{snapshot: {interval: 1h30m0.5s}}", "", ""},
 		{ledgerKind, "{snapshot: {interval: 1d}}", "spec.snapshot.interval", "from 1s to 24h"},
 		{ledgerKind, "{snapshot: {interval: 1.2.3s}}", "spec.snapshot.interval", "from 1s to 24h"},

@@ -22,8 +22,8 @@ devices:
   # For all devices: anything of a Device's spec but identity.
   spec: {}
 
-# DeviceFleets, as [{name: meters, spec: {replicas: 100}}]. Without terminalNames,
-# a fleet spreads over all terminals. An upgrade undoes `kubectl scale`, unless replicas is left out.
+# DeviceFleets, as [{name: meters, spec: {replicas: 100}}]; for tens of thousands, add mode: Compact.
+# Without terminalNames, a fleet spreads over all terminals. An upgrade undoes `kubectl scale`, unless replicas is left out.
 fleets: []
 
 # Districts, as [{name: north, spec: {households: 80}}]. Without terminalName,

@@ -1,4 +1,5 @@
 # Makes the Devices sensors-0 to sensors-5. Try: kubectl scale devicefleet sensors --replicas=500
+# For tens of thousands, make a fleet with `mode: Compact`, which has no Device resources.
 apiVersion: fusionsim.dev/v1alpha1
 kind: DeviceFleet
 metadata:

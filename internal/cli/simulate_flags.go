@@ -128,7 +128,9 @@ func checkUsed(plan experiment.Plan, given *pflag.FlagSet) error {
 		name, needs string
 		used        func(dagsim.Config) bool
 	}{
-		{"alpha", "--selection Weighted", func(c dagsim.Config) bool { return c.Selection == dag.Weighted || !slices.Contains(plan.Swept, "alpha") }},
+		{"alpha", "--selection Weighted", func(c dagsim.Config) bool {
+			return c.Selection == dag.Weighted || !slices.Contains(plan.Swept, "alpha")
+		}},
 		{"attack-rate", "--attack", func(c dagsim.Config) bool { return !c.Attack.Honest() }},
 		{"hold", "--attack withhold", func(c dagsim.Config) bool { return c.Attack == dag.Withhold }},
 	} {

@@ -120,6 +120,10 @@ kubectl fusionsim --help`)
 	follow("guides/thief.md", `device_name\tcorrelation\nnorth-7\t0\.9\d*\nnorth-\d+\t0\.[0-6]\d*\n`, `theft north-7 from 2026-06-15T12:00:00\+08:00`, `Readings: +5150`)
 	follow("guides/polling.md", `\[0\]:\s+2[0-3]\d`, `"name":"relay".*"status":"succeeded".*"issued_by":"modbus"`, `68 61 01 00 00 00 00 68 91 08 33 33 34 33 59 33 33 33 8a 16`)
 
+	t.Log("So do the guides to proofs and to experiments.")
+	follow("guides/proving.md", `Device: +sensors-0 `, "Sound: the receipt is genuine", "Every log extends the checkpoint")
+	follow("guides/experiments.md", `800 +4 +106.7 +10\d`, `\n1 .* 0\.9\d+ ± .*\n2 .* 0 ± 0\n`, `Waiting: +\d+ `, "east, as spam", "has the approval of 2 terminals")
+
 	t.Log("So does the guide to rehearsing in CI.")
 	follow("guides/rehearsing.md", `settle +Passed +probes.mine.body.distinct == total.writes.acknowledged +probes.mine.body.distinct = 600`, `tests="5" failures="0" errors="0"`)
 

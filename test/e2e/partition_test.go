@@ -116,12 +116,20 @@ func TestOriginsConvergeAfterAPartitionAndAfterTheCloudsAbsence(t *testing.T) {
 	harness.Await(bed.Namespace, harness.Ledger, "to show its lag both ways", func(l *v1alpha1.Ledger) bool {
 		return len(l.Status.Lag) == 2 && l.Status.Lag[1].Inbound > 0 && l.Status.Lag[1].Outbound > 0
 	})
+	if slipped := harness.Read[v1alpha1.Ledger](bed.Namespace, harness.Ledger).Status.Slipped; slipped != 0 {
+		t.Errorf("%d entries have slipped past the partition", slipped)
+	}
 	var mainland ledgerView
 	if api.Get(terminalLedger("fusion1"), &mainland); mainland.Summary.Counts["hard_deleted"] == 0 {
 		t.Errorf("meanwhile, fusion1 has pruned nothing: %v", mainland.Summary.Counts)
 	}
 
 	awaitUnknown(t, api, 1)
+
+	t.Log("A read that asks for what the cut-off terminal has written takes it through MySQL, and that is counted.")
+	version := api.Post(harness.TelemetryPath("fusion2", island), nil, nil).Header.Get("X-Ledger-Version")
+	api.Get(cloudLedger, nil, "X-Ledger-Version", version)
+	harness.Await(bed.Namespace, harness.Ledger, "to count what has slipped", func(l *v1alpha1.Ledger) bool { return l.Status.Slipped >= int64(len(accepted)/2) })
 
 	t.Log("After healing they are confirmed, over a slow link too.")
 	patch(bed, "fusionterminal", "fusion2", "{link: {partitioned: false, delay: 100ms, jitter: 50ms}}")

@@ -104,6 +104,10 @@ func newTestBed(seed uint64, h *history) *testBed {
 			Spec:       v1alpha1.FusionTerminalSpec{LedgerName: ledgerName, OriginSpec: v1alpha1.OriginSpec{Failover: failover()}},
 		})
 	}
+	if conduct := b.random("conduct"); seed%6 == 0 { // never a ledger of the first release
+		b.ledger.Spec.Consensus.MinTerminals, b.terminals[0].Spec.Behavior = 2, oneOf[v1alpha1.Behavior](conduct, "honest", "spam")
+		b.note("settings", "minTerminals 2, and a is %s", b.terminals[0].Spec.Behavior)
+	}
 	spec := b.ledger.Spec
 	b.note("settings", "thresholds %d and %d, %s tips, retention %s, snapshots each %s, cache %s; standbys: cloud %s, a %s, b %s",
 		spec.Consensus.RegisterThreshold, spec.Consensus.BusinessThreshold, spec.Consensus.TipSelection, spec.Retention.Duration, spec.Snapshot.Interval.Duration,

@@ -39,7 +39,7 @@ type requestAt struct {
 }
 
 func newCommittedLogs(h *history, spec v1alpha1.LedgerSpec, limits ledger.Limits, upgraded bool) *committedLogs {
-	thresholds := dag.Thresholds{Register: int(spec.Consensus.RegisterThreshold), Business: int(spec.Consensus.BusinessThreshold)}
+	thresholds := dag.Thresholds{Register: int(spec.Consensus.RegisterThreshold), Business: int(spec.Consensus.BusinessThreshold), Terminals: int(spec.Consensus.MinTerminals)}
 	l := &committedLogs{
 		history: h, limits: limits, retention: spec.Retention.Duration > 0, state: ledger.New(ledger.Config{Self: contract.Cloud, Cloud: contract.Cloud, Thresholds: thresholds}),
 		heads: map[string]journal.Head{}, entries: map[journal.Ref]*journal.Entry{}, keys: map[requestAt]journal.Ref{}, epochs: map[string]uint64{},

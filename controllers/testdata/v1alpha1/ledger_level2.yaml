@@ -36,6 +36,7 @@ spec:
   consensus:
     registerThreshold: 20
     businessThreshold: 4
+    minTerminals: 2
     tipSelection: Weighted
     alpha: 0.5
     identityBias: -1.5
@@ -59,6 +60,8 @@ status:
   confirmed: 40000
   pending: 50000
   lackingWeight: 49990
+  awaitingTerminals: 5
+  slipped: 7
   turnedAway: {CloudBehind: 5000000000, RateExceeded: 3}
   tips: 3
   devices: 6

@@ -13,3 +13,4 @@ spec:
         - incident: {district: north, silence: {meter: 0}}
         - incident: {district: north, stuck: {meter: 52}}
         - incident: {district: north, clockDrift: {meter: 1, perDay: -5m0s}}
+        - behavior: {terminal: fusion1, as: withhold}

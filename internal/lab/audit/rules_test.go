@@ -50,3 +50,18 @@ func TestVerifyFindsAnInvalidReadingInALogThatIsProperlySigned(t *testing.T) {
 		})
 	}
 }
+
+func TestVerifyFindsAConfirmationThatLacksTerminals(t *testing.T) {
+	g := podtest.NewGrid(t)
+	cloud, a := g.Lead("cloud", podtest.Confirm), g.Lead("a")
+	a.Report(a.Register("meter", true), 10)
+	podtest.Settle(cloud, a)
+	g.Exec("UPDATE ledgers SET min_terminals = 2") // as if the cloud had ignored it
+	_, live := verify(logs(g, contract.Filter{}))
+	_, exported := verifyExport(export(g, audit.WriteJSONL, contract.Filter{}))
+	for _, err := range []error{live, exported} {
+		if _, found := errors.AsType[*audit.Finding](err); !found || !strings.Contains(err.Error(), "needs 2 terminals, and only these have approved: a") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

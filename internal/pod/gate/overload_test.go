@@ -118,3 +118,29 @@ func TestOnlyTheCloudRaisesTheLevelAndOnlyAsFarAsAllRead(t *testing.T) {
 		t.Errorf("the logs have %d entries", n)
 	}
 }
+
+func TestReadingsThatAwaitOtherTerminalsCloseOnlyTheirOwnGate(t *testing.T) {
+	g := withBacklog(t, 10)
+	g.MinTerminals = 2
+	cloud, a, b := g.Lead("cloud", podtest.Confirm), g.Lead("a"), g.Lead("b")
+	fill := func(p *podtest.Pod) []gate.Reading {
+		all := readings(p.Register(p.Origin, true), 40)
+		for offer(t, p, "backlog_full", all[0]) == 1 {
+			all = all[1:]
+		}
+		if reason := p.Gate.Overload().Accepting.Reason; len(all) != 40-12 || reason != "AwaitingTerminals" { // The newest two lack weight.
+			t.Fatalf("%s has taken %d, and says %s", p.Origin, 40-len(all), reason)
+		}
+		return all
+	}
+	ofA, ofB := fill(a), fill(b)
+
+	t.Log("Once they hear of each other, each has room to approve the other's.")
+	for range 3 {
+		podtest.Settle(cloud, a, b)
+		ofA, ofB = ofA[offer(t, a, "backlog_full", ofA[:2]...):], ofB[offer(t, b, "backlog_full", ofB[:2]...):]
+	}
+	if podtest.Settle(cloud, a, b); offer(t, a, "", ofA[:3]...) != 3 || offer(t, b, "", ofB[:3]...) != 3 {
+		t.Error("they wait for each other")
+	}
+}

@@ -117,10 +117,10 @@ func TestJoining(t *testing.T) {
 		_, err := a.PublicKey(s.Context(), "nobody")
 		s.is("an unknown origin", err, mysql.ErrUnknownOrigin)
 
-		otherKey, otherThreshold := member("a"), member("a")
-		otherKey.PublicKey, otherThreshold.BusinessThreshold = member("b").PublicKey, 9
-		for want, m := range map[string]mysql.Member{"KeyMismatch": otherKey, "ThresholdMismatch": otherThreshold} {
-			_, err := s.Join(s.Context(), m)
+		otherKey, otherThreshold, otherTerminals := member("a"), member("a"), member("a")
+		otherKey.PublicKey, otherThreshold.BusinessThreshold, otherTerminals.MinTerminals = member("b").PublicKey, 9, 2
+		for m, want := range map[*mysql.Member]string{&otherKey: "KeyMismatch", &otherThreshold: "ThresholdMismatch", &otherTerminals: "ThresholdMismatch"} {
+			_, err := s.Join(s.Context(), *m)
 			reason, _ := s.Explain(err)
 			s.same("the reason", want, reason)
 		}
