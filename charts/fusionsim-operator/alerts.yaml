@@ -42,7 +42,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has {{ $value }} transactions that wait for the cloud. At 50000, readings are refused."
+          summary: "Ledger {{ $labels.namespace }}/{{ $labels.fusionsim_dev_ledger }} has {{ $value }} transactions that wait for the cloud or for other terminals. At 50000, readings are refused."
       # With every pod silent there is no fusionsim_active, so FusionsimNoActive says nothing.
       - alert: FusionsimPodDown
         expr: min by (namespace, fusionsim_dev_ledger, fusionsim_dev_origin) (up{fusionsim_dev_origin!=""}) == 0

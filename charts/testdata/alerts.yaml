@@ -111,7 +111,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: lab, fusionsim_dev_ledger: grid}
-            exp_annotations: {summary: "Ledger lab/grid has 45000 transactions that wait for the cloud. At 50000, readings are refused."}
+            exp_annotations: {summary: "Ledger lab/grid has 45000 transactions that wait for the cloud or for other terminals. At 50000, readings are refused."}
 
   - name: A pod is silent.
     interval: 1m

@@ -83,12 +83,15 @@ kubectl fusionsim --help`)
 		text, err := os.ReadFile(filepath.Join(root, "docs", page))
 		harness.Check(t, err)
 		script := `export TMPDIR="$DIR"` + "\n"
+		if jobs := regexp.MustCompile("(?s)\n## Four things.*?\n## ").Find(text); jobs != nil { // of the README, which need no checkout
+			text, script = jobs, script+`cd "$(mktemp -d)"`+"\n"
+		}
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(text, -1) {
 			script += string(block[1])
 		}
 		transcript := inDemo(script)
 		if strings.Contains(transcript, stalled) { // Other suites share the machine, so it gets a second try.
-			transcript = inDemo("kubectl delete -f examples/scenarios/my-service.yaml; kubectl delete secret rehearsed\n" + script)
+			transcript = inDemo("kubectl delete --ignore-not-found -f examples/scenarios/my-service.yaml; kubectl delete --ignore-not-found secret rehearsed\n" + script)
 		}
 		for _, want := range wants {
 			if !regexp.MustCompile(want).MatchString(transcript) {
@@ -126,6 +129,10 @@ kubectl fusionsim --help`)
 
 	t.Log("So does the guide to rehearsing in CI.")
 	follow("guides/rehearsing.md", `settle +Passed +probes.mine.body.distinct == total.writes.acknowledged +probes.mine.body.distinct = 600`, `tests="5" failures="0" errors="0"`)
+
+	t.Log("So do the README's four jobs.")
+	follow("../README.md", `"type":"reading"`, `village-3 +relay +succeeded`, `kitchen .*"voltage_v":230.1`, `faults +Passed +writes.lost`, `500 +4 +66.67 +6\d`)
+	inDemo("kubectl scale devicefleet sensors --replicas=6")
 
 	t.Log("Every query of the dashboard finds something in a real Prometheus.")
 	checkDashboard(t, root, prometheus)

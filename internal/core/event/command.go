@@ -21,7 +21,7 @@ type Command struct {
 	CreatedAt  time.Time       `json:"created_at"`
 	ExpiresAt  time.Time       `json:"expires_at"`
 	FinishedAt *time.Time      `json:"finished_at"`
-	IssuedBy   string          `json:"issued_by,omitempty" doc:"uplink/NAME, or releases for an upgrade that the device has found there; absent over HTTP"`
+	IssuedBy   string          `json:"issued_by,omitempty" doc:"uplink/NAME, modbus, dlt645, or releases for an upgrade that the device has found there; absent over HTTP"`
 	RequestID  string          `json:"request_id,omitempty" doc:"the ID that it came with through an Uplink"`
 }
 
