@@ -41,6 +41,9 @@ func eachVersion(t *testing.T, test func(fixture), ledgers ...string) {
 	}
 	for _, dir := range dirs {
 		for _, name := range ledgers {
+			if name == guarded && filepath.Base(dir) == "v1" {
+				continue
+			}
 			t.Run(filepath.Base(dir)+"/"+name, func(t *testing.T) {
 				f := fixture{rig: rig{T: t, database: podtest.MySQL.Database(t), ledger: name}, dir: dir}
 				read := func(file string) []byte {
@@ -91,7 +94,7 @@ func TestWhatWasStoredReadsTheSame(t *testing.T) {
 				f.Errorf("decoding %s loses some of it", ref)
 			}
 		}
-	}, "grid", "swept")
+	}, "grid", "swept", guarded)
 }
 
 func TestABackupRestoresTheSame(t *testing.T) {
@@ -105,7 +108,7 @@ func TestABackupRestoresTheSame(t *testing.T) {
 		f.database = podtest.MySQL.Database(f.T)
 		f.check(f.grid().Open().Restore(f.Context(), namespace, f.ledger, bytes.NewReader(file)))
 		f.same("the state, the audit and the views", f.want, f.facts())
-	}, "grid", "swept")
+	}, "grid", "swept", guarded)
 }
 
 // This fails if a released migration is edited, where a new one is needed.
@@ -169,7 +172,7 @@ func TestEverySnapshotAndNoneGiveTheSameState(t *testing.T) {
 			f.exec("DELETE FROM snapshots")
 			restoreAll("from the logs alone", false)
 		}
-	}, "grid", "swept")
+	}, "grid", "swept", guarded)
 }
 
 func TestWhatWasDoneIsNotDoneAgain(t *testing.T) {
@@ -255,6 +258,19 @@ func TestTheLogsGoOn(t *testing.T) {
 			f.same(ref.String(), e, now[ref])
 		}
 	}, "grid", "swept")
+}
+
+func TestStoredReadingsStillAwaitTheirSecondTerminal(t *testing.T) {
+	eachVersion(t, func(f fixture) {
+		cloud, two := f.lead(contract.Cloud, "new"), f.lead("fusion2", "new")
+		confirmed := func() string {
+			settle(cloud, two)
+			return *f.query(`SELECT COUNT(confirmed_at) AS n FROM ledger_transactions WHERE ledger = ? AND terminal_id = 'fusion1' AND tx_type = 'business'`, f.ledger)[0]["n"]
+		}
+		f.same("with one terminal's approval", "0", confirmed())
+		two.pod.Report(two.pod.Register("late", true), 4)
+		f.same("with two", "8", confirmed())
+	}, guarded)
 }
 
 func TestALedgerOfTheFirstReleaseBeginsAtLevelOne(t *testing.T) {

@@ -34,11 +34,11 @@ import (
 
 var freeze = flag.String("freeze", "", "write a new fixture to this directory of testdata, such as v2")
 
-// There are two ledgers, because one that retention has cut can't be read without a snapshot.
+// There are several ledgers, because one that retention has cut can't be read without a snapshot, and minTerminals can't change.
 var stories = []struct {
 	ledger string
 	tell   func(rig)
-}{{"grid", everyKindOfWrite}, {"swept", aCut}}
+}{{"grid", everyKindOfWrite}, {"swept", aCut}, {guarded, aFleetThatAwaitsTerminals}}
 
 // What the stories' clients send. The tests send it again, so none of it may change.
 const (
@@ -290,6 +290,19 @@ func aCut(r rig) {
 	raiseLevel(cloud, one)
 	one.reportAtOnce(8)
 	podtest.SaveSnapshots(cloud.pod, one.pod)
+	cloud.awaitSessions()
+}
+
+// aFleetThatAwaitsTerminals leaves snapshots with registrations that are kept in brief, and with readings that have their weight and one approver.
+func aFleetThatAwaitsTerminals(r rig) {
+	cloud, one, two := r.lead(contract.Cloud, "cloud-a"), r.lead("fusion1", "fusion1-a"), r.lead("fusion2", "fusion2-a")
+	raiseLevel(cloud, one, two)
+	one.register("", meterRequest)
+	settle(cloud, two)
+	call(two, contract.ClaimFleet, podtest.FleetClaim("compact", 0, 1, 170))
+	settle(cloud, one)
+	one.reportAtOnce(8)
+	podtest.SaveSnapshots(cloud.pod, one.pod, two.pod)
 	cloud.awaitSessions()
 }
 

@@ -27,6 +27,9 @@ import (
 // What every fixture was made with. The seed stands for the root Secret's.
 const namespace, seed = "lab", "the seed of the frozen fixtures"
 
+// guarded is the ledger whose minTerminals is 2. The first release had no such setting.
+const guarded = "guarded"
+
 func TestMain(m *testing.M) { podtest.Main(m) }
 
 // rig is one ledger in a database. Its pods have no streams, and read each other when the test says so.
@@ -81,7 +84,7 @@ func (r rig) query(query string, args ...any) (found []map[string]*string) {
 
 func (r rig) grid() *podtest.Grid {
 	warnings := slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return &podtest.Grid{T: r.T, Database: r.database, Namespace: namespace, Ledger: r.ledger, Key: r.key, Log: warnings}
+	return &podtest.Grid{T: r.T, Database: r.database, Namespace: namespace, Ledger: r.ledger, Key: r.key, Log: warnings, MinTerminals: map[string]int{guarded: 2}[r.ledger]}
 }
 
 func (r rig) key(name string) ed25519.PrivateKey {
