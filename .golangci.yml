@@ -173,7 +173,7 @@ linters:
         pure:
           list-mode: strict
           files: ["**/internal/{core,meters,lab/dagsim}/**", "!$test"]
-          allow: [$gostd, github.com/fxamacker/cbor/v2, golang.org/x/text, github.com/fusionsim/fusionsim/internal/core, github.com/fusionsim/fusionsim/internal/meters]
+          allow: [$gostd, github.com/fxamacker/cbor/v2, github.com/oasisprotocol/curve25519-voi, golang.org/x/text, github.com/fusionsim/fusionsim/internal/core, github.com/fusionsim/fusionsim/internal/meters]
         no-effects:
           files: ["**/internal/{core,meters,lab/dagsim}/**", "!$test"]
           deny:

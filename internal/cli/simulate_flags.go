@@ -42,7 +42,8 @@ func (f *modelFlags) declare(flags *pflag.FlagSet) {
 
 // config reads the words among the flags, in any case.
 func (f modelFlags) config() (dagsim.Config, error) {
-	c, known := f.Config, false
+	c := f.Config
+	var known bool
 	if c.Selection, known = map[string]dag.Selection{"uniform": dag.Uniform, "weighted": dag.Weighted}[strings.ToLower(f.selection)]; !known {
 		return c, fmt.Errorf("--selection must be Uniform or Weighted, not %q", f.selection)
 	}

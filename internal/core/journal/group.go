@@ -105,3 +105,10 @@ func (g Group) Open(previous Head) (Batch, error) {
 	}
 	return b, nil
 }
+
+// Chained is an entry's part in its log's chain, without its contents.
+type Chained struct {
+	Position  uint64
+	ID, Chain Hash
+	Signature []byte // if it ends a group
+}

@@ -57,23 +57,12 @@ func (d Device) FirmwareVersion() string {
 // order in which logs are read doesn't matter.
 func (d Device) after(e *journal.Entry, level int) Device {
 	if e.Kind == journal.Register && e.Generation > d.Generation {
-		awaited := e.Profile.StartsUnheard()
-		d = Device{
-			GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
-			Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: !awaited, Awaited: awaited,
-			Energy: e.Energy,
-		}
-		if !awaited {
-			d.LastSeen = e.Time
-		}
-		return d
+		return registered(e)
 	}
 	if e.Generation != d.Generation || e.Origin != d.Terminal() {
 		return d
 	}
-	if c := &d.Controls; c.Installing != "" && e.Time >= c.QuietUntil && (e.Kind == journal.Reading || e.Kind == journal.Count || e.Kind == journal.Online) {
-		c.Firmware, c.Installing = c.Installing, ""
-	}
+	d.finishInstalling(e)
 	switch e.Kind {
 	case journal.Command, journal.Tick:
 		return d
@@ -109,6 +98,27 @@ func (d Device) after(e *journal.Entry, level int) Device {
 		d.LastSeen = e.Time
 	}
 	d.Awaited, d.Unreachable = d.Awaited && !d.Online, d.Unreachable && !d.Online
+	return d
+}
+
+// finishInstalling takes the first sign of life after an upgrade's quiet time as the start of the new firmware.
+func (d *Device) finishInstalling(e *journal.Entry) {
+	if c := &d.Controls; c.Installing != "" && e.Time >= c.QuietUntil && (e.Kind == journal.Reading || e.Kind == journal.Count || e.Kind == journal.Online) {
+		c.Firmware, c.Installing = c.Installing, ""
+	}
+}
+
+// registered returns the device that a registration makes.
+func registered(e *journal.Entry) Device {
+	awaited := e.Profile.StartsUnheard()
+	d := Device{
+		GUID: e.Device, Generation: e.Generation, Registration: e.Link(),
+		Profile: e.Profile, PublicKey: e.DeviceKey, Sequence: e.Sequence, SeriesFrom: e.Sequence, Online: !awaited, Awaited: awaited,
+		Energy: e.Energy,
+	}
+	if !awaited {
+		d.LastSeen = e.Time
+	}
 	return d
 }
 

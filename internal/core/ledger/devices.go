@@ -64,7 +64,8 @@ func newDevices(self string, expected int) devices {
 }
 
 func (s *State) applyToDevice(e *journal.Entry, level int) {
-	held, old := s.devices.byGUID[e.Device.Whole()], Device{}
+	var old Device
+	held := s.devices.byGUID[e.Device.Whole()]
 	if held != nil {
 		old = *held.Device
 	} else {

@@ -10,8 +10,8 @@ import (
 )
 
 func TestAnEditNeverChangesAStepThatHasBegun(t *testing.T) {
-	hours := func(at, length time.Duration) registry.Incident {
-		return registry.Incident{Kind: registry.Outage, At: at * time.Hour, For: length * time.Hour}
+	hours := func(at, length int) registry.Incident {
+		return registry.Incident{Kind: registry.Outage, At: time.Duration(at) * time.Hour, For: time.Duration(length) * time.Hour}
 	}
 	now := registry.Incident{Kind: registry.Stuck, AtOnce: true, For: 90 * time.Minute}
 	d := new(District)

@@ -54,13 +54,12 @@ var ErrNotAReceipt = errors.New("it is not a receipt")
 // Parse reads a receipt, bare or in the envelope of the HTTP API.
 func Parse(text []byte) (*Receipt, error) {
 	var outer map[string]json.RawMessage
-	if json.Unmarshal(text, &outer) != nil {
-		return nil, ErrNotAReceipt
-	} else if outer["receipt"] == nil && outer["data"] != nil {
+	switch err := json.Unmarshal(text, &outer); {
+	case err == nil && outer["receipt"] == nil && outer["data"] != nil:
 		return Parse(outer["data"])
-	} else if outer["receipt"] == nil {
+	case err != nil || outer["receipt"] == nil:
 		return nil, ErrNotAReceipt
-	} else if string(outer["receipt"]) != fmt.Sprint(Format) {
+	case string(outer["receipt"]) != fmt.Sprint(Format):
 		return nil, fmt.Errorf("it has format %.20s, and this version reads %d", outer["receipt"], Format)
 	}
 	r := new(Receipt)
@@ -76,13 +75,6 @@ func Parse(text []byte) (*Receipt, error) {
 	return r, nil
 }
 
-// Row is what a proof needs of one entry of a log.
-type Row struct {
-	Position  uint64
-	ID, Chain journal.Hash
-	Signature []byte // if it ends a group
-}
-
 // Reach is how far past an entry the rows for its proof may go.
 const Reach = journal.MaxGroup - 1
 
@@ -91,7 +83,7 @@ var ErrGap = errors.New("entries that the proof needs are no longer stored")
 
 // NewProof makes the proof of an entry, from the chain's hash before it, and the rows of its log from its own on.
 // The proof reaches the end of its group, and a position if that is further.
-func NewProof(e *journal.Entry, before journal.Hash, rows []Row, through uint64, key []byte) (Proof, error) {
+func NewProof(e *journal.Entry, before journal.Hash, rows []journal.Chained, through uint64, key []byte) (Proof, error) {
 	p := Proof{Entry: e.Body, Before: before[:], After: []Bytes{}, Key: key}
 	for i, row := range rows {
 		if row.Position != e.Position+uint64(i) {

@@ -38,7 +38,7 @@ func TestABatchFailsWithAnyFalseSignatureWhetherItsKeyIsKeptOrNot(t *testing.T) 
 	for n := range maxExpanded + 10 {
 		add(n)
 	}
-	if !v.Verify() || !v.Verify() || len(v.expanded) != maxExpanded {
+	if first, again := v.Verify(), v.Verify(); !first || !again || len(v.expanded) != maxExpanded {
 		t.Fatalf("a sound or an empty batch fails, or it keeps %d keys", len(v.expanded))
 	}
 	for _, n := range []int{0, maxExpanded + 1} {

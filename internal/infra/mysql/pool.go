@@ -70,9 +70,9 @@ func (p *pool) ExecContext(ctx context.Context, query string, args ...any) (sql.
 // execPrepared runs a statement that the server parses once for each connection. A pool keeps one such, so every call must give the same query.
 func (p *pool) execPrepared(ctx context.Context, query func() string, args ...any) (err error) {
 	defer p.await(ctx)()
-	statement := p.prepared.Load()
+	statement := p.prepared.Load() //nolint:sqlclosecheck // It lasts as long as the pool.
 	if statement == nil {
-		if statement, err = p.PrepareContext(ctx, query()); err != nil { //nolint:sqlclosecheck // It lasts as long as the pool.
+		if statement, err = p.PrepareContext(ctx, query()); err != nil {
 			return p.noteReadOnly(err)
 		}
 		p.prepared.Store(statement)

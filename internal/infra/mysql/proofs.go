@@ -6,12 +6,11 @@ import (
 	"fmt"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
-	"github.com/fusionsim/fusionsim/internal/core/receipt"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
 // Chain returns the rows of a log from one position to another, but for those that retention has taken.
-func (l *Ledger) Chain(ctx context.Context, origin string, from, to uint64) (chain []receipt.Row, _ error) {
+func (l *Ledger) Chain(ctx context.Context, origin string, from, to uint64) (chain []journal.Chained, _ error) {
 	o, err := l.origin(ctx, origin)
 	if err != nil {
 		return nil, err
@@ -23,7 +22,7 @@ func (l *Ledger) Chain(ctx context.Context, origin string, from, to uint64) (cha
 	err = l.entries(ctx, "PRIMARY").Select("e.position, UNHEX(SHA2(e.body, 256)) AS id, e.hash, e.signature").
 		Where("e.origin_id = ? AND e.position BETWEEN ? AND ?", o.ID, from, to).Order("e.position").Scan(&rows).Error
 	for _, r := range rows {
-		chain = append(chain, receipt.Row{Position: r.Position, ID: journal.Hash(r.ID), Chain: journal.Hash(r.Hash), Signature: r.Signature})
+		chain = append(chain, journal.Chained{Position: r.Position, ID: journal.Hash(r.ID), Chain: journal.Hash(r.Hash), Signature: r.Signature})
 	}
 	return chain, err
 }

@@ -80,7 +80,7 @@ func TestAFileThatAClusterWouldRefuseIsRefusedWithTheCause(t *testing.T) {
 	const clock = "clock: {start: '2026-01-01T00:00:00Z'}"
 	for text, cause := range map[string]string{
 		"": "no District", head + "---\n" + head: "more than one", strings.Replace(head, "name: d", "name: '=a,b'", 1): "metadata.name",
-		head + "spec: {househols: 5}":                                     `unknown field "spec.househols"`,
+		head + "spec: {homes: 5}":                                         `unknown field "spec.homes"`,
 		head + "spec: {households: many}":                                 "spec.households",
 		head + "spec: {households: 1000, " + clock + "}":                  "1000 together",
 		head + "spec: {interval: 0s, " + clock + "}":                      "interval must be",

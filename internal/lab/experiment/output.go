@@ -80,6 +80,6 @@ func (r *Report) Chart(figure string) svgplot.Chart {
 			expected[0].Name = "theory"
 		}
 	}
-	c.Lines, c.MarkLabels = append(measured, expected...), labels
+	c.Lines, c.MarkLabels = slices.Concat(measured, expected), labels
 	return c
 }

@@ -74,7 +74,7 @@ func whole(x float64) int64 { return int64(math.Round(x)) }
 func (m *Model) solve(d *ledger.District, step uint64) *flows {
 	at := &m.flows
 	m.moveTo(&at.interval, step)
-	at.situation.moveTo(d, step)
+	at.moveTo(d, step)
 	middle, nominal := (at.from+at.to)/2, m.Grid.Voltage
 	at.frequency = 50 + 0.05*smooth(mix(m.seed, ofFrequency), middle, 5*minute)
 

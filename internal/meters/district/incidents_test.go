@@ -91,14 +91,14 @@ func TestTheClockKeepsItsSpeedAndWaitsAfterADelay(t *testing.T) {
 	r := start(t, usual(1, 5, june15))
 	r.Plan.Clock.Speed = 9000 // a step each 100 ms
 	for _, c := range []struct {
-		at, wait time.Duration
+		at, wait int // in ms
 		step     uint64
 	}{{0, 0, 1}, {40, 60, 1}, {130, 0, 2}, {150, 50, 2}, {410, 0, 5}, {5000, 0, 8}, {5000, 50, 8}, {1000, 100, 8}} {
-		tick, wait := NextTick(r.District, june15.Add(c.at*time.Millisecond), 100)
+		tick, wait := NextTick(r.District, june15.Add(time.Duration(c.at)*time.Millisecond), 100)
 		if wait == 0 {
 			r.Advance(tick)
 		}
-		if wait != c.wait*time.Millisecond || r.Clock.Step != c.step {
+		if wait != time.Duration(c.wait)*time.Millisecond || r.Clock.Step != c.step {
 			t.Errorf("at %d ms it is at step %d and waits %s, want %d and %d ms", c.at, r.Clock.Step, wait, c.step, c.wait)
 		}
 	}

@@ -23,7 +23,7 @@ func (m *Model) Tallies(d *ledger.District) []registry.Tally {
 			m.solve(d, step)
 		} else {
 			m.moveTo(&at.interval, step)
-			at.situation.moveTo(d, step)
+			at.moveTo(d, step)
 		}
 		for _, place := range behind {
 			if t := &tallies[place]; t.Step < step {

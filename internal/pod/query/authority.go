@@ -12,7 +12,6 @@ import (
 	"github.com/fusionsim/fusionsim/internal/core/journal"
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
 	"github.com/fusionsim/fusionsim/internal/core/problem"
-	"github.com/fusionsim/fusionsim/internal/core/receipt"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 	"github.com/fusionsim/fusionsim/internal/infra/cache"
 	"github.com/fusionsim/fusionsim/internal/infra/mysql"
@@ -34,7 +33,7 @@ type Store interface {
 	Latest(ctx context.Context, devices []registry.GUID) ([]journal.Entry, error)
 	Command(ctx context.Context, id journal.Hash) ([]journal.Entry, error)
 	Commands(ctx context.Context, list mysql.CommandList) ([]journal.Entry, error)
-	Chain(ctx context.Context, origin string, from, to uint64) ([]receipt.Row, error)
+	Chain(ctx context.Context, origin string, from, to uint64) ([]journal.Chained, error)
 	Confirmation(ctx context.Context, tx journal.Link) ([]journal.Entry, error)
 	Releases(ctx context.Context) (data []byte, revision uint64, err error)
 	PublicKey(ctx context.Context, origin string) (ed25519.PublicKey, error)

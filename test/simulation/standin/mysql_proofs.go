@@ -4,15 +4,14 @@ import (
 	"context"
 
 	"github.com/fusionsim/fusionsim/internal/core/journal"
-	"github.com/fusionsim/fusionsim/internal/core/receipt"
 )
 
-func (s *store) Chain(ctx context.Context, origin string, from, to uint64) ([]receipt.Row, error) {
-	return statement(ctx, s.database, "chain", func(m *MySQL) (chain []receipt.Row, _ error) {
+func (s *store) Chain(ctx context.Context, origin string, from, to uint64) ([]journal.Chained, error) {
+	return statement(ctx, s.database, "chain", func(m *MySQL) (chain []journal.Chained, _ error) {
 		o, err := m.origin(origin)
 		for position := from; err == nil && position <= to; position++ {
 			if r := o.at(position); r != nil {
-				if chain = append(chain, receipt.Row{Position: position, ID: r.ID, Chain: r.head.Hash}); r.last {
+				if chain = append(chain, journal.Chained{Position: position, ID: r.ID, Chain: r.head.Hash}); r.last {
 					chain[len(chain)-1].Signature = r.signature
 				}
 			}

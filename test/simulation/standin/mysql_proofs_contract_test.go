@@ -6,7 +6,6 @@ import (
 
 	"github.com/fusionsim/fusionsim/internal/contract"
 	"github.com/fusionsim/fusionsim/internal/core/journal"
-	"github.com/fusionsim/fusionsim/internal/core/receipt"
 	"github.com/fusionsim/fusionsim/test/podtest"
 )
 
@@ -23,7 +22,7 @@ func TestWhatAReceiptNeedsIsFound(t *testing.T) {
 			s.same("a confirmation", want, podtest.Must(a.Confirmation(ctx, entries[position-1].Link())))
 		}
 		rows := podtest.Must(cloud.Chain(ctx, "a", 69, 99))
-		s.same("the end of a log", []receipt.Row{
+		s.same("the end of a log", []journal.Chained{
 			{Position: 69, ID: entries[68].ID, Chain: rows[0].Chain},
 			{Position: 70, ID: entries[69].ID, Chain: journal.Head{Hash: rows[0].Chain}.Next(entries[69].ID).Hash, Signature: group.Signature},
 		}, rows)
