@@ -61,7 +61,7 @@ func (l *Liveness) Remaining(guid GUID, p *Profile) time.Duration {
 	if p.Simulated() {
 		r = &l.simulated
 	}
-	return p.TTL() - min(r.last.Sub(r.since), r.last.Sub(l.heard[guid]))
+	return p.TTL() - max(0, min(r.last.Sub(r.since), r.last.Sub(l.heard[guid]))) // It may have been heard since, or before any round.
 }
 
 // LastHeard returns the time of the device's last sign of life, or the zero time.

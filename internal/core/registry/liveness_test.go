@@ -105,3 +105,12 @@ func TestPruneGivesBackTheMemoryOfDevicesThatAreGone(t *testing.T) {
 		t.Error("a device that is gone is kept, or a live one is forgotten")
 	}
 }
+
+func TestATerminalThatIsBehindFromItsStartGivesNoVerdict(t *testing.T) {
+	l, now, device := NewLiveness(), time.Now(), NewGUID(1, 1, Endpoint)
+	l.SetBehind(true)
+	l.Heard(device, now)
+	if l.Advance(now); l.Remaining(device, new(Profile)) != DefaultTTL {
+		t.Errorf("it has %s left", l.Remaining(device, new(Profile)))
+	}
+}
