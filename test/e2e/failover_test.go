@@ -25,15 +25,15 @@ func TestTheStandbyTakesOverAndNothingIsLost(t *testing.T) {
 		{"The active pod is deleted while a client writes.", func(pod string) { bed.Kubectl("delete", "pod", pod) }},
 		{"Its successor is killed.", func(pod string) { bed.Signal(pod, syscall.SIGKILL) }},
 	} {
-		before, standby := awaitStandby(bed, "fusion1")
+		before, _ := awaitStandby(bed, "fusion1")
 		writer.AwaitMore(20)
 		t.Log(fault.story)
 		fault.inject(before.ActivePod)
 
-		t.Log("The standby takes the Lease and the role, the epoch rises, and the writes go on.")
-		harness.Await(bed.Namespace, "terminal-fusion1", "to be held by "+standby, func(l *coordinationv1.Lease) bool {
-			return l.Spec.HolderIdentity != nil && *l.Spec.HolderIdentity == standby
-		})
+		t.Log("A standby takes the Lease and the role, the epoch rises, and the writes go on.")
+		standby := *harness.Await(bed.Namespace, "terminal-fusion1", "to change hands", func(l *coordinationv1.Lease) bool {
+			return l.Spec.HolderIdentity != nil && *l.Spec.HolderIdentity != before.ActivePod
+		}).Spec.HolderIdentity // After a deletion, that may be the pod's replacement.
 		after := harness.Await(bed.Namespace, "fusion1", "to name "+standby, func(ft *v1alpha1.FusionTerminal) bool {
 			return ft.Status.ActivePod == standby && ft.Status.Epoch > before.Epoch
 		}).Status

@@ -57,7 +57,7 @@ func TestStatusMetricsAndLogs(t *testing.T) {
 			t.Errorf("%s sums to %v, want at least %v", name, sums[name], least)
 		}
 	}
-	served := metricNames(string(scrape.Body) + " fusionsim_broker_up fusionsim_http_errors_total fusionsim_terminal_lost") // Those need a broker, an error at this pod, and the cloud.
+	served := metricNames(string(scrape.Body) + " fusionsim_broker_up fusionsim_http_errors_total fusionsim_terminal_lost fusionsim_poller_requests_total") // Those need a broker, an error at this pod, the cloud, and a poller.
 	if documented := metricNames(readFile(t, "docs/reference/metrics.md")); !slices.Equal(documented, served) {
 		t.Errorf("the manual has\n%v\nand the pod\n%v", documented, served)
 	}
