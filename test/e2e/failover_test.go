@@ -25,7 +25,7 @@ func TestTheStandbyTakesOverAndNothingIsLost(t *testing.T) {
 		{"The active pod is deleted while a client writes.", func(pod string) { bed.Kubectl("delete", "pod", pod) }},
 		{"Its successor is killed.", func(pod string) { bed.Signal(pod, syscall.SIGKILL) }},
 	} {
-		before, _ := awaitStandby(bed, "fusion1")
+		before := awaitStandby(bed, "fusion1")
 		writer.AwaitMore(20)
 		t.Log(fault.story)
 		fault.inject(before.ActivePod)
@@ -58,8 +58,8 @@ func TestTheStandbyTakesOverAndNothingIsLost(t *testing.T) {
 	writer.Stop()
 }
 
-// awaitStandby waits until a terminal of two pods has both, and returns its status and the pod that stands by.
-func awaitStandby(bed *harness.Bed, terminal string) (status v1alpha1.FusionTerminalStatus, standby string) {
+// awaitStandby waits until a terminal of two pods has both, and returns its status.
+func awaitStandby(bed *harness.Bed, terminal string) (status v1alpha1.FusionTerminalStatus) {
 	bed.T.Helper()
 	bed.AwaitReady()
 	harness.Eventually(bed.T, "a ready standby", func() error {
@@ -68,8 +68,7 @@ func awaitStandby(bed *harness.Bed, terminal string) (status v1alpha1.FusionTerm
 		if len(pods) != 1 || !harness.IsReady(pods[0]) || status.ActivePod == "" || status.ActivePod == pods[0].Name {
 			return fmt.Errorf("the active is %q, and %d pods stand by", status.ActivePod, len(pods))
 		}
-		standby = pods[0].Name
 		return nil
 	})
-	return status, standby
+	return status
 }
