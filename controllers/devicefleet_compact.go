@@ -28,10 +28,16 @@ func wantsShareOn(fleet *v1alpha1.DeviceFleet, terminal string) bool {
 	return fleet.DeletionTimestamp == nil && fleet.Spec.Mode == v1alpha1.FleetCompact && slices.Contains(fleet.Spec.TerminalNames, terminal)
 }
 
-// retireStrays retires the next of a fleet's compact devices on terminals where it should have none. Its pass counts those that are left.
+// retireStrays retires the next of a fleet's compact devices on terminals where it should have none. Its pass counts those that are left,
+// and names a terminal that can't be asked.
 func (r *fleetReconciler) retireStrays(ctx context.Context, key client.ObjectKey, fleet *v1alpha1.DeviceFleet) (left fleetPass, _ error) {
 	for terminal, cached := range r.claimsIn(key.Namespace) {
-		if wantsShareOn(fleet, terminal) || !slices.Contains(cached.compactFleets(), key.Name) || cached.reach() != answering {
+		if wantsShareOn(fleet, terminal) || !slices.Contains(cached.compactFleets(), key.Name) {
+			continue
+		} else if reach := cached.reach(); reach != answering {
+			if reach == lost {
+				left.ready = no(v1alpha1.ReasonTerminalUnavailable, "FusionTerminal %s still has devices of this fleet, and is not available; start it or delete it", terminal)
+			}
 			continue
 		}
 		// The cache may be behind, and a retirement is written to the ledger for good.
@@ -112,7 +118,7 @@ func (r *fleetReconciler) claimShare(ctx context.Context, terminal client.Object
 // sumShares names, of several causes, the one that most needs a user.
 func sumShares(fleet *v1alpha1.DeviceFleet, shares []share, strays fleetPass) fleetPass {
 	pass := fleetPass{replicas: strays.replicas, versions: map[string]int32{}, again: nextLook}
-	var obstacle conditionState
+	obstacle := strays.ready
 	var left, unconfirmed int
 	var conflict string
 	for _, s := range shares {

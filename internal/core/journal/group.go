@@ -30,6 +30,18 @@ func (h Head) signedBytes() []byte {
 	return append([]byte("fusionsim log v1\n"), h.Hash[:]...)
 }
 
+// Verify is Group.Verify for the audit and for receipts. It uses crypto/ed25519, and not the library that has signed.
+func (h Head) Verify(origin string, key ed25519.PublicKey, signature []byte) error {
+	if len(key) != ed25519.PublicKeySize || !ed25519.Verify(key, h.signedBytes(), signature) {
+		return unsigned(origin, h)
+	}
+	return nil
+}
+
+func unsigned(origin string, h Head) error {
+	return fmt.Errorf("the group that ends at %s:%d is not signed by %s", origin, h.Position, origin)
+}
+
 // Group is consecutive entries that were committed together, under one
 // signature. It is the unit that is stored, streamed and applied.
 type Group struct {
@@ -54,7 +66,7 @@ func (g Group) Size() int {
 // Verify checks the origin's signature on the group's head. Open ties the entries to that head.
 func (g Group) Verify(key ed25519.PublicKey) error {
 	if !registry.Verify(key, g.Head.signedBytes(), g.Signature) {
-		return fmt.Errorf("the group that ends at %s:%d is not signed by %s", g.Origin, g.Head.Position, g.Origin)
+		return unsigned(g.Origin, g.Head)
 	}
 	return nil
 }

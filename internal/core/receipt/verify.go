@@ -62,7 +62,7 @@ func (p *Proof) check(keys Keys) (e journal.Entry, heads []journal.Head, err err
 	} else if !bytes.Equal(key, p.Key) {
 		return e, nil, fmt.Errorf("it names another key for %s than the one that is trusted", e.Origin)
 	}
-	return e, heads, journal.Group{Origin: e.Origin, Head: heads[p.SignedAfter], Signature: p.Signature}.Verify(key)
+	return e, heads, heads[p.SignedAfter].Verify(e.Origin, key, p.Signature)
 }
 
 func checkDevice(reading, registration *journal.Entry) error {

@@ -90,7 +90,7 @@ func (s *schedule) shortestSleep() time.Duration {
 
 // review takes in the devices that have changed. One whose settings are the same keeps its times.
 func (s *schedule) review(changes ledger.Changes, now time.Time, random *rand.Rand) {
-	known := s.byGUID
+	known, first := s.byGUID, s.byGUID == nil
 	if changes.Whole {
 		s.byGUID, s.deadlines, s.paces = map[registry.GUID]*device{}, nil, map[pacing]int{}
 	}
@@ -101,10 +101,10 @@ func (s *schedule) review(changes ledger.Changes, now time.Time, random *rand.Ra
 		if !own || !current.Profile.Claimed() || settings.Suspend && current.Profile.Simulated() {
 			continue
 		}
-		if isNew := d == nil; isNew || d.Profile != current.Profile || d.interval != current.Interval() {
+		if d == nil || d.Profile != current.Profile || d.interval != current.Interval() {
 			// A random phase spreads many devices' readings over their interval.
 			d = &device{heartbeat: now, reading: now.Add(time.Duration(random.Int64N(int64(current.Interval()))))}
-			if settings.Fleet != "" && current.Online && isNew { // it has a whole TTL from now
+			if settings.Fleet != "" && current.Online && first { // A new active gives it a whole TTL.
 				d.heartbeat = now.Add(time.Duration(random.Int64N(int64(settings.Heartbeat))))
 			}
 		}

@@ -59,7 +59,7 @@ func (c *Checkpoint) check(scope Scope, keys map[string]ed25519.PublicKey) error
 		log, listed := scope.Origins[origin]
 		cut := log.Removed.Head
 		switch {
-		case listed && head.Signature != nil && (journal.Group{Head: head.Head, Signature: head.Signature}).Verify(keys[origin]) != nil:
+		case listed && head.Signature != nil && head.Verify(origin, keys[origin], head.Signature) != nil:
 			return fmt.Errorf("the checkpoint's head of %s is not signed by that origin's key: the checkpoint is damaged, or is of another ledger (it says %s/%s)", origin, c.Namespace, c.Ledger)
 		case log.End < head.Position:
 			return finding(journal.Ref{Origin: origin, Position: log.End + 1}, "it is missing: at the checkpoint, the log reached position %d", head.Position)

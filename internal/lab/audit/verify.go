@@ -144,7 +144,7 @@ func (c *chain) add(item Item) ([]Item, error) {
 		return nil, nil
 	}
 	group := c.unsigned
-	if c.unsigned = nil; (journal.Group{Head: c.head, Signature: item.Signature}).Verify(c.key) != nil {
+	if c.unsigned = nil; c.head.Verify(item.Origin, c.key, item.Signature) != nil {
 		return nil, finding(group[0].ref(), "its group, which ends at position %d, is not signed by the key of %s", item.Position, c.origin)
 	}
 	c.signature = item.Signature

@@ -59,7 +59,7 @@ func Targets(ctx context.Context, bed *testbed.Bed, ledger, device string, selec
 	}
 	devices, err := bed.Devices(ctx, ledger, selector)
 	if err == nil && len(devices) == 0 {
-		return nil, fmt.Errorf("no Device of the Ledger %s has the labels %s", ledger, selector)
+		return nil, fmt.Errorf("no Device or compact fleet of the Ledger %s has the labels %s", ledger, selector)
 	}
 	return devices, err
 }

@@ -138,7 +138,7 @@ func (a *Authority) render(ctx context.Context, ask question) (*cache.Value, err
 	case CloudLedgerView, TerminalLedgerView:
 		data, v.Next, err = a.ledger(ctx, q)
 	case DevicesView:
-		data, v.Next = a.devices(q)
+		data, v.Next, err = a.devices(q)
 	case DeviceCountsView:
 		data = a.deviceCounts(q)
 	case DeviceView:

@@ -26,6 +26,12 @@ func TestAWriteShowsInHealthOnEveryPodWithoutACall(t *testing.T) {
 		})
 	}
 	a, other := readers["a"], readers["b"]
+	written := a.Device(a.Register("first", true)).Registration.Ref
+	readers["cloud"].CatchUp()
+	if health, _ := get[query.Health](other, query.Query{Kind: query.HealthView}, query.Freshness{Version: written}); health.Cloud.DeviceCount != 1 {
+		t.Errorf("a reader who names a write is told that the cloud has %d devices", health.Cloud.DeviceCount)
+	}
+	a.cache.Invalidate(t.Context(), written, query.LedgerTopic)
 	for _, r := range readers { // so that only bulletins are left to answer from
 		r.port.Close()
 	}
@@ -35,8 +41,8 @@ func TestAWriteShowsInHealthOnEveryPodWithoutACall(t *testing.T) {
 		}
 		return -1
 	}
-	podtest.Eventually(t, "the first bulletins", func() bool { return devicesAt(other) == 0 })
-	for n := 1; n <= 3; n++ {
+	podtest.Eventually(t, "the first bulletins", func() bool { return devicesAt(other) == 1 })
+	for n := 2; n <= 4; n++ {
 		a.cache.Invalidate(t.Context(), a.Device(a.Register(fmt.Sprint("meter-", n), true)).Registration.Ref, query.LedgerTopic)
 		podtest.Eventually(t, "the write to show", func() bool { return devicesAt(other) == n && devicesAt(a) == n })
 	}

@@ -82,6 +82,10 @@ func TestTheServerSearchesSortsAndCountsDevices(t *testing.T) {
 		options.ByName = true
 		checkPages(r, query.Query{Kind: query.DevicesView, Options: options}, names, want)
 	}
+	unknown := query.Query{Kind: query.DevicesView, Limit: 5, Cursor: registry.NewGUID(9, 9, registry.Endpoint).String(), Options: query.Options{ByName: true}}
+	if _, _, err := r.Get(t.Context(), unknown, anyAge); podtest.Reason(err) != "invalid_cursor" {
+		t.Errorf("a page after an unknown device gives %v", err)
+	}
 	for search, want := range map[string]string{
 		"":     "{map[a:map[offline:1 online:6 unknown:0] north:map[offline:0 online:6 unknown:0]] [{m 2.9 6} {m 2.10 6}]}",
 		"pump": "{map[a:map[offline:1 online:0 unknown:0]] []}",

@@ -78,7 +78,9 @@ func (s *Service) fromBulletins(ctx context.Context, q Query, settings *Settings
 			return nil
 		}
 		reports, oldest = append(reports, r), min(oldest, bulletins[origin].At)
-		s.lastReports.Store(origin, r)
+		if last, ok := s.lastReports.Load(origin); !ok || last.(*report).Reflects.Positions[origin] < r.Reflects.Positions[origin] {
+			s.lastReports.Store(origin, r) // A bulletin is old if Redis is away.
+		}
 	}
 	v, err := s.compose(ctx, q, settings, floor, reports)
 	if err != nil {

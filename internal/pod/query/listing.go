@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fusionsim/fusionsim/internal/core/ledger"
+	"github.com/fusionsim/fusionsim/internal/core/problem"
 	"github.com/fusionsim/fusionsim/internal/core/registry"
 )
 
@@ -68,7 +69,7 @@ func compareNames(a, b string) int {
 }
 
 // devices lists the registry, by GUID or by name. It holds two pages at most, however many devices there are.
-func (a *Authority) devices(q Query) (page []Device, next string) {
+func (a *Authority) devices(q Query) (page []Device, next string, _ error) {
 	type found struct {
 		ledger.Device
 		value json.RawMessage
@@ -90,7 +91,15 @@ func (a *Authority) devices(q Query) (page []Device, next string) {
 	silent := a.Silent()
 	cursor, _ := registry.ParseGUID(q.Cursor) // the zero GUID, before all others, for the first page
 	after := ledger.Device{GUID: cursor, Profile: new(registry.Profile)}
-	a.State.Read(func(s *ledger.State) { after.Profile.Name = s.NameOf(cursor) })
+	var gone bool
+	a.State.Read(func(s *ledger.State) {
+		d, known := s.Device(cursor)
+		after.Profile.Name = s.NameOf(cursor)
+		gone = !known || d.Forgotten && after.Profile.Name == ""
+	})
+	if gone && q.Cursor != "" && q.Options.ByName {
+		return nil, "", problem.New(problem.Invalid, "invalid_cursor", "the device at which the last page ended is no longer known, and so neither is its name: begin again")
+	}
 	for d, value := range a.matching(q, silent) {
 		if order(&d, &after) <= 0 || more && order(&d, &first[q.Limit-1].Device) > 0 {
 			continue
@@ -108,7 +117,7 @@ func (a *Authority) devices(q Query) (page []Device, next string) {
 	if more {
 		next = page[len(page)-1].DeviceID
 	}
-	return page, next
+	return page, next, nil
 }
 
 // DeviceCounts sums up the devices that a list would have.

@@ -133,7 +133,9 @@ func (s *Service) Get(ctx context.Context, q Query, want Freshness) (*cache.Valu
 		r.Load = func(ctx context.Context, floor journal.Positions) (*cache.Value, error) {
 			return s.gather(ctx, q, settings, floor)
 		}
-		if q.Kind != TopologyView {
+		if q.Kind == HealthView && want.Version != (journal.Ref{}) {
+			r.Key += " asked" // The cloud's bulletin is seldom as new as a terminal's write.
+		} else if q.Kind != TopologyView {
 			r.Derive = func(floor journal.Positions, bulletins map[string]cache.Bulletin) *cache.Value {
 				return s.fromBulletins(ctx, q, settings, floor, bulletins)
 			}
