@@ -75,8 +75,8 @@ func (f *simulateFlags) plan(given *pflag.FlagSet) (plan experiment.Plan, _ erro
 		name, list, _ := strings.Cut(sweep, "=")
 		name = strings.TrimPrefix(strings.TrimSpace(name), "--")
 		switch {
-		case !slices.Contains(sweepable(""), name):
-			return plan, fmt.Errorf("--sweep %.40q must be a flag and its values, such as rate=100,200; the flags are %s", sweep, strings.Join(sweepable(""), ", "))
+		case !slices.Contains(sweepable(""), name) || strings.Contains(list, "=") || slices.Contains(strings.Split(strings.ReplaceAll(list, " ", ""), ","), ""):
+			return plan, fmt.Errorf("--sweep %.40q must be one flag and its values, such as rate=100,200; the flags are %s", sweep, strings.Join(sweepable(""), ", "))
 		case given.Changed(name) || slices.Contains(plan.Swept, name):
 			return plan, fmt.Errorf("%s is given twice: put all its values in one --sweep", name)
 		}
@@ -112,7 +112,7 @@ func widen(grid []modelFlags, name string, values []string) (wider []modelFlags,
 		first := len(wider)
 		for _, value := range values {
 			setting = base
-			if err := flags.Set(name, strings.TrimSpace(value)); err != nil {
+			if err := flags.Set(name, strings.ToLower(strings.TrimSpace(value))); err != nil {
 				return nil, err
 			} else if slices.Contains(wider[first:], setting) {
 				return nil, fmt.Errorf("it has %s twice", value)

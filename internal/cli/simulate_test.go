@@ -38,7 +38,8 @@ func TestASweepGivesATableTidyRowsAndAPlot(t *testing.T) {
 
 func TestAMistakeInASweepIsNamed(t *testing.T) {
 	for args, cause := range map[string]string{
-		"--sweep rates=1,2": "the flags are", "--sweep rate": "invalid argument", "--sweep rate=1,2,": "invalid argument", "--sweep rate=1,1.0": "1.0 twice",
+		"--sweep rates=1,2": "the flags are", "--sweep rate": "one flag and", "--sweep rate=1,parents=2": "one flag and", "--sweep rate=x": "invalid argument",
+		"--sweep attack=spam,Spam": "twice", "--attack=withhold": "shorter hold", "--terminals=2 --min-terminals=3": "not so many", "--sweep rate=1,1.0": "1.0 twice",
 		"--sweep rate=1 --rate=2": "given twice", "--sweep parents=2,9": "from 2 to 8", "--parents=0": "can be 0", "--sweep alpha=1,2": "needs --selection Weighted",
 		"--hold=1s --attack=spam": "needs --attack withhold", "--attack=lazy": "--lazy", "--runs=0": "at least 1", "--runs=2 --figure=tips": "meanTips", "--figure=starved": "needs --runs",
 	} {

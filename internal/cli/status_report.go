@@ -98,7 +98,7 @@ func (o statusReport) sayConsensus(say func(format string, args ...any)) {
 		say("Waiting:        %d of those pending need the approval of more terminals", c.AwaitingTerminals)
 	}
 	if c.Slipped > 0 {
-		say("Slipped:        %d entries have passed a simulated partition, through MySQL", c.Slipped)
+		say("Slipped:        %d entries have passed a simulated partition or a withholding terminal, through MySQL", c.Slipped)
 	}
 	for _, origin := range o.Origins {
 		if !dag.Behavior(origin.Behavior).Honest() {

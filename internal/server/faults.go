@@ -28,10 +28,26 @@ func conductOf(t *v1alpha1.FusionTerminal, playing contract.Playing) (stream.Lin
 	return link, behavior
 }
 
+// joinedUntil returns that field of the settings that replace some others, or none.
+func joinedUntil(before *settings, now time.Time) map[string]time.Time {
+	until := map[string]time.Time{}
+	if before != nil {
+		for terminal, link := range before.links {
+			if until[terminal] = now; link.Partitioned {
+				until[terminal] = before.joinedUntil[terminal]
+			}
+		}
+	}
+	return until
+}
+
 // countSlipped counts entries that this pod has read from MySQL, if a simulated link should have kept them from it.
+// What was made before a partition began may have been on its way already.
 func (s *server) countSlipped(origin string, made time.Time, entries int) {
-	link := s.settings.get().link(s.config.Origin, origin)
-	if link.Partitioned || link.OtherHold > 0 && s.infra.Now().Before(dag.Release(made, link.OtherHold)) {
+	settings := s.settings.get()
+	cutOff := func(end string) bool { return settings.links[end].Partitioned && made.After(settings.joinedUntil[end]) }
+	link := settings.link(s.config.Origin, origin)
+	if link.Partitioned && (cutOff(origin) || cutOff(s.config.Origin)) || link.OtherHold > 0 && s.infra.Now().Before(dag.Release(made, link.OtherHold)) {
 		s.slipped.Add(uint64(entries))
 	}
 }

@@ -45,3 +45,25 @@ func TestAScenariosFaultsEndAtTheirDeadlinesWithNobodysHelp(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyWhatWasMadeDuringAPartitionCanSlipPastIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{config: Config{Ledger: "grid", Origin: contract.Cloud}, infra: Infrastructure{Now: time.Now}}
+		s.settings.config = &s.config
+		north := v1alpha1.FusionTerminal{ObjectMeta: metav1.ObjectMeta{Name: "north"}, Spec: v1alpha1.FusionTerminalSpec{LedgerName: "grid"}}
+		var made []time.Time
+		for _, partitioned := range []bool{false, true, true} {
+			north.Spec.Link.Partitioned = partitioned
+			s.settings.update(new(v1alpha1.Ledger), []v1alpha1.FusionTerminal{north})
+			made = append(made, time.Now().Add(time.Second))
+			time.Sleep(2 * time.Second)
+		}
+		for i, at := range made {
+			s.countSlipped("north", at, 1<<i)
+			s.countSlipped(contract.Cloud, at, 100)
+		}
+		if got := s.slipped.Load(); got != 2+4 {
+			t.Errorf("it counts %d", got)
+		}
+	})
+}

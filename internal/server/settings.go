@@ -32,6 +32,8 @@ type settings struct {
 	anonymous httpapi.Access
 	links     map[string]stream.Link  // by terminal
 	behaviors map[string]dag.Behavior // likewise
+	// joinedUntil holds, by terminal, the last time at which this pod knew it not to be partitioned.
+	joinedUntil map[string]time.Time
 
 	scaledToZero []string // the origins that are meant to have no pods
 	playing      contract.Playing
@@ -144,6 +146,7 @@ func (l *liveSettings) apply(ledger *v1alpha1.Ledger, terminals []v1alpha1.Fusio
 	if found {
 		s := newSettings(ledger, failover, links)
 		s.scaledToZero, s.playing, s.behaviors = scaledToZero, playing, behaviors
+		s.joinedUntil = joinedUntil(l.current.Load(), time.Now())
 		l.current.Store(s)
 		l.changed.Notify()
 	}

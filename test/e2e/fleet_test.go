@@ -126,7 +126,11 @@ func TestACompactFleet(t *testing.T) {
 	bed.Kubectl("delete", "device", "meters-7")
 
 	t.Log("The devices of a terminal that is struck off move, and keep their GUIDs. Deleting the fleet retires them.")
+	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=0")
+	bed.AwaitCondition("FusionTerminal", "fusion2", "Idle", metav1.ConditionTrue)
 	patchSpec(bed, "devicefleet/meters", `{"replicas": 4, "terminalNames": ["fusion1"]}`)
+	bed.AwaitCondition("DeviceFleet", "meters", "Ready", metav1.ConditionFalse, "TerminalUnavailable")
+	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=1")
 	for name, guid := range awaitFleet(4, 0) {
 		if guid != before[name] {
 			t.Errorf("%s had GUID %s, and has %s", name, before[name], guid)

@@ -56,6 +56,9 @@ func Parse(text []byte) (*Receipt, error) {
 	var outer map[string]json.RawMessage
 	switch err := json.Unmarshal(text, &outer); {
 	case err == nil && outer["receipt"] == nil && outer["data"] != nil:
+		if delete(outer, "code"); len(outer) > 2 || len(outer) == 2 && outer["message"] == nil {
+			return nil, errors.New("its envelope has a field that the API's doesn't, and that nothing proves")
+		}
 		return Parse(outer["data"])
 	case err != nil || outer["receipt"] == nil:
 		return nil, ErrNotAReceipt
@@ -69,8 +72,10 @@ func Parse(text []byte) (*Receipt, error) {
 	// Nothing may ride along unproven, and nothing may be left out or spelt another way.
 	var given, read any
 	again, _ := json.Marshal(r) // holds only text and numbers
-	if err := errors.Join(json.Unmarshal(text, &given), json.Unmarshal(again, &read)); err != nil || !reflect.DeepEqual(given, read) {
-		return nil, errors.New("it has a field that a receipt doesn't have, or lacks one")
+	var compact bytes.Buffer
+	err := errors.Join(json.Unmarshal(text, &given), json.Unmarshal(again, &read), json.Compact(&compact, text))
+	if err != nil || !reflect.DeepEqual(given, read) || compact.Len() != len(again) {
+		return nil, errors.New("it has a field that a receipt doesn't have, has one twice, or lacks one")
 	}
 	return r, nil
 }

@@ -44,7 +44,7 @@ func ReadCheckpoint(r io.Reader) (*Checkpoint, error) {
 	switch err := json.NewDecoder(transform.NewReader(io.LimitReader(r, 1<<20), unicode.BOMOverride(transform.Nop))).Decode(c); {
 	case err != nil:
 		return nil, fmt.Errorf("it is not a checkpoint: %w", err)
-	case c.Format == 0 || c.Heads == nil:
+	case c.Format == 0 || c.Format == checkpointFormat && len(c.Heads) == 0:
 		return nil, errors.New("it is not a checkpoint, as verify --save-checkpoint writes one")
 	case c.Format != checkpointFormat:
 		return nil, fmt.Errorf("it has format %d, and this version reads %d", c.Format, checkpointFormat)

@@ -75,7 +75,7 @@ func TestACheckpointThatRetentionHasPassedProvesNothing(t *testing.T) {
 }
 
 func TestAnotherFileIsNoCheckpoint(t *testing.T) {
-	for text, want := range map[string]string{"": "not a checkpoint", `{"receipt": 1}`: "not a checkpoint", `{"checkpoint": 2, "heads": {}}`: "format 2"} {
+	for text, want := range map[string]string{"": "not a checkpoint", `{"receipt": 1}`: "not a checkpoint", `{"checkpoint": 1, "heads": {}}`: "not a checkpoint", `{"checkpoint": 2, "heads": {}}`: "format 2"} {
 		if _, err := audit.ReadCheckpoint(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", text, err)
 		}

@@ -170,7 +170,7 @@ func ReadJSONL(r io.Reader) (Scope, Stream, error) {
 	case err != nil && lines.Err() != nil:
 		return Scope{}, nil, err
 	case err != nil || h.Kind != "header":
-		return Scope{}, nil, fmt.Errorf("line %d is not the header of an export in JSON Lines, nor is this a receipt, and nothing else can be verified", number)
+		return Scope{}, nil, fmt.Errorf("line %d is not the header of an export in JSON Lines, nor is this a whole receipt: it may be cut off, or be an error that was saved in its place", number)
 	case h.Format != exportFormat:
 		return Scope{}, nil, fmt.Errorf("it has format %d, and this version reads %d", h.Format, exportFormat)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -115,6 +116,8 @@ func (c Config) checkRules() error {
 		return fmt.Errorf("min-terminals must be from 1 to %d", dag.MaxTerminals)
 	case needed > 1 && c.Terminals == 0:
 		return errors.New("min-terminals needs terminals to count: give terminals of 1 or more")
+	case needed > 1 && needed > c.graphs()-1+int(math.Ceil(c.Lazy)):
+		return fmt.Errorf("min-terminals is %d, and there are not so many terminals, so nothing would be confirmed", needed)
 	}
 	return nil
 }
@@ -129,6 +132,9 @@ func (c Config) checkAttack() error {
 		return fmt.Errorf("attack-rate must be from %v to %.0f a second", minRate, maxRate)
 	case c.Hold < 0 || c.Hold > maxDelay:
 		return errors.New("hold must be from 0s to 1h")
+	}
+	if c = c.withDefaults(); float64(c.Transactions)/(c.Rate+c.AttackRate) < 2*c.Hold.Seconds() {
+		return fmt.Errorf("the run would end before the attacker has released twice, each %s: give more transactions, or a shorter hold", c.Hold)
 	}
 	return nil
 }
@@ -158,11 +164,11 @@ func (c Config) Parameters() []Parameter {
 // Of the tips, λh are still hidden, and r can be seen. A terminal also takes for tips the λh that hidden transactions have
 // approved. So a transaction removes a·r/(r+λh) tips on average, where a = k(1−q), and adds one. These balance at r = λh/(a−1).
 //
-// With a lazy share many tips become overdue. Rescue then draws among those few, which is not uniform.
+// That needs λh to be well above k. With a lazy share many tips become overdue. Rescue then draws among those few, which is not uniform.
 func (c Config) ExpectedTips() (tips float64, known bool) {
 	c = c.withDefaults()
 	a := float64(c.Parents) * (1 - c.Lazy)
-	if c.Terminals > 0 || c.Selection != dag.Uniform || c.Distribution != Constant || c.Attack != "" || c.Rescue && c.Lazy > 0 || a <= 1 {
+	if c.Terminals > 0 || c.Selection != dag.Uniform || c.Distribution != Constant || c.Attack != "" || c.Rescue && c.Lazy > 0 || a <= 1 || c.Rate*c.Delay.Seconds() < 2*float64(c.Parents) {
 		return 0, false
 	}
 	return a * c.Rate * c.Delay.Seconds() / (a - 1), true

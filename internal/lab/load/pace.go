@@ -92,7 +92,7 @@ func (p Pace) Run(ctx context.Context, send func(n int, due time.Time)) error {
 		})
 	}
 	if sending.Wait(); 10*late.Load() > int64(sent) {
-		return fmt.Errorf("the runner could not keep up: %d of %d requests began more than %s late", late.Load(), sent, tooLate)
+		return fmt.Errorf("the runner could not keep up: %d of %d requests began more than %s late; lower the load, or use a less busy machine", late.Load(), sent, tooLate)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package readings
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -15,6 +16,9 @@ import (
 
 // Receipt fetches a reading's receipt. It waits some time for the reading to be confirmed.
 func Receipt(ctx context.Context, api *apiclient.Client, id string, patience time.Duration) (*receipt.Receipt, error) {
+	if id == "" {
+		return nil, errors.New("the transaction's ID is empty")
+	}
 	const answerWithin = 30 * time.Second
 	deadline := time.Now().Add(patience)
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(answerWithin))

@@ -31,8 +31,9 @@ const maxLineBytes = 8 << 20
 
 // line holds the groups that are on their way. None overtakes another, as on a TCP connection.
 type line struct {
-	groups []travelling
-	bytes  int
+	groups  []travelling
+	bytes   int
+	holding bool
 }
 
 type travelling struct {
@@ -43,7 +44,14 @@ type travelling struct {
 func (l *line) enter(groups []journal.Group, link Link, now time.Time) {
 	if link.Hold > 0 {
 		now = dag.Release(now, link.Hold)
+	} else if l.holding { // A terminal that stops withholding releases all that it has.
+		for i, due := 0, now.Add(link.Longest()); i < len(l.groups); i++ {
+			if l.groups[i].arrives.After(due) {
+				l.groups[i].arrives = due
+			}
+		}
 	}
+	l.holding = link.Hold > 0
 	for _, g := range groups {
 		if l.bytes < maxLineBytes {
 			l.groups, l.bytes = append(l.groups, travelling{g, now.Add(link.Delay + rand.N(link.Jitter+1))}), l.bytes+g.Size()

@@ -58,3 +58,17 @@ func TestAQuietBufferKeepsOnlyItsNewestGroup(t *testing.T) {
 		}
 	})
 }
+
+func TestWithheldGroupsLeaveAtTheReleaseOrWhenTheWithholdingEnds(t *testing.T) {
+	var l line
+	for _, step := range []struct {
+		second, hold   int64
+		enter, arrived int
+	}{{1, 10, 2, 0}, {9, 10, 1, 0}, {10, 10, 1, 3}, {12, 10, 0, 0}, {13, 0, 0, 1}} {
+		now := time.Unix(step.second, 0)
+		l.enter(make([]journal.Group, step.enter), Link{Hold: time.Duration(step.hold) * time.Second}, now)
+		if got := len(l.leave(nil, now)); got != step.arrived {
+			t.Errorf("at %d s, %d arrive", step.second, got)
+		}
+	}
+}

@@ -52,7 +52,7 @@ function card(origin, now, levels) {
   const lowest = Math.min(...origin.pods.map(levelRead));
   if (lowest < levels.ledger) problems.add(`It has a pod that is too old to read log level ${levels.ledger}.`);
   const notes = turnedAway(origin.pods);
-  if (origin.slipped > 0) notes.push(`Entries that slipped past a partition, through MySQL: ${origin.slipped.toLocaleString()}`);
+  if (origin.slipped > 0) notes.push(`Entries that slipped past a partition or a withholding terminal, through MySQL: ${origin.slipped.toLocaleString()}`);
   if (origin.name === "cloud" && origin.awaiting_terminals > 0) notes.push(`Waiting for other terminals: ${count(origin.awaiting_terminals, "reading")}`);
   if (levels.ledger < levels.top) {
     if (origin.name === "cloud") notes.push(`The upgrade from log level ${levels.ledger} to ${levels.top} is waiting.`);
