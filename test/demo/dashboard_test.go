@@ -19,17 +19,17 @@ import (
 
 // listTargets prints the demo's pods as targets of Prometheus, with the labels that the chart's PodMonitor adds.
 const listTargets = `kubectl get pods --selector=fusionsim.dev/origin --output=go-template='{{range .items}}
-      - targets: ["{{.status.podIP}}:8080"]
-        labels: {namespace: default, fusionsim_dev_ledger: grid, fusionsim_dev_origin: {{index .metadata.labels "fusionsim.dev/origin"}} }{{end}}'`
+- targets: ["{{.status.podIP}}:8080"]
+  labels: {namespace: default, fusionsim_dev_ledger: grid, fusionsim_dev_origin: {{index .metadata.labels "fusionsim.dev/origin"}} }{{end}}'`
 
-// startPrometheus returns the URL of a Prometheus that scrapes some targets each second.
+// startPrometheus returns the URL of a Prometheus that scrapes, each second, the targets that a file lists at the time.
 func startPrometheus(t *testing.T, targets string) (address string) {
 	t.Helper()
 	program, err := checkout.Tool("prometheus")
 	harness.Check(t, err)
 	dir := t.TempDir()
 	config := filepath.Join(dir, "prometheus.yml")
-	harness.Check(t, os.WriteFile(config, []byte("global: {scrape_interval: 1s}\nscrape_configs:\n  - job_name: pods\n    static_configs:"+targets+"\n"), 0o600))
+	harness.Check(t, os.WriteFile(config, []byte("global: {scrape_interval: 1s}\nscrape_configs:\n  - job_name: pods\n    file_sd_configs: [{files: ['"+targets+"']}]\n"), 0o600))
 	log, err := os.Create(filepath.Join(dir, "log"))
 	harness.Check(t, err)
 	defer log.Close()

@@ -69,7 +69,10 @@ redis-cli -h "${FUSIONSIM_REDIS%:*}" -p "${FUSIONSIM_REDIS#*:}" PING | grep PONG
 mosquitto_pub -L "mqtt://fusionsim:$FUSIONSIM_MQTT_PASSWORD@$FUSIONSIM_MQTT/greetings" -q 1 -m hello
 kubectl fusionsim --help`)
 
-	prometheus := startPrometheus(t, inDemo(listTargets))
+	targets := filepath.Join(scratch, "targets.yml")
+	findPods := func() { harness.Check(t, os.WriteFile(targets, []byte(inDemo(listTargets)), 0o600)) }
+	findPods()
+	prometheus := startPrometheus(t, targets)
 
 	t.Log("A second run changes nothing.")
 	before := inDemo(installed)
@@ -135,6 +138,7 @@ kubectl fusionsim --help`)
 	inDemo("kubectl scale devicefleet sensors --replicas=6")
 
 	t.Log("Every query of the dashboard finds something in a real Prometheus.")
+	findPods() // The guides have replaced some.
 	checkDashboard(t, root, prometheus)
 
 	t.Log("The guide to backups works as it is written.")

@@ -127,7 +127,7 @@ func TestACompactFleet(t *testing.T) {
 
 	t.Log("The devices of a terminal that is struck off move, and keep their GUIDs. Deleting the fleet retires them.")
 	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=0")
-	bed.AwaitCondition("FusionTerminal", "fusion2", "Idle", metav1.ConditionTrue)
+	bed.Kubectl("wait", "--for=delete", "pods", "--selector=fusionsim.dev/terminal=fusion2", "--timeout="+harness.Patience.String())
 	patchSpec(bed, "devicefleet/meters", `{"replicas": 4, "terminalNames": ["fusion1"]}`)
 	bed.AwaitCondition("DeviceFleet", "meters", "Ready", metav1.ConditionFalse, "TerminalUnavailable")
 	bed.Kubectl("scale", "fusionterminal", "fusion2", "--replicas=1")
