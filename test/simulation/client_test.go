@@ -277,9 +277,9 @@ func (p *pod) target() contract.Target {
 }
 
 // claim has a terminal simulate a device, as the operator does for a Device.
-func (c *client) claim(terminal string, interval time.Duration) {
+func (c *client) claim(terminal, name string, interval time.Duration) {
 	claim := contract.Claim{
-		Name: "simulated", Type: "Others", Identity: "simulated+" + terminal, AutoConfirm: true,
+		Name: name, Type: "Others", Identity: name + "+" + terminal, AutoConfirm: true,
 		HeartbeatInterval: time.Second, TTL: 3 * time.Second, TelemetryInterval: interval,
 	}
 	c.eventually(terminal+" to take a claim", func() error {
@@ -310,7 +310,12 @@ func (b *testBed) startClients() (all *clients, stop func()) {
 	all.webhook = all.connect("uplink-checker").receiver()
 	operator := all.connect("operator")
 	for _, terminal := range terminals {
-		operator.claim(terminal, time.Second)
+		operator.claim(terminal, "simulated", time.Second)
+		if b.ledger.Spec.Consensus.MinTerminals > 1 {
+			// A terminal at its limit waits for the other to send. The clients may all be waiting at the first,
+			// and a reboot under a wrong clock may silence a device for an hour. So this one gets no commands.
+			operator.claim(terminal, "steady", time.Second)
+		}
 		d, _ := operator.register(terminal, "meter-"+terminal, "")
 		all.devices = append(all.devices, d)
 	}

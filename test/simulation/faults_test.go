@@ -66,8 +66,8 @@ var faults = []struct {
 
 	{"and all others see a device flood a terminal", 2, func(f fault) {
 		operator, terminal := (&clients{testBed: f.testBed}).connect(fmt.Sprint("operator-", f.random.Uint32())), oneOf(f.random, terminals...)
-		operator.claim(terminal, 30*time.Millisecond)
-		f.until(func() { operator.claim(terminal, time.Second) })
+		operator.claim(terminal, "simulated", 30*time.Millisecond)
+		f.until(func() { operator.claim(terminal, "simulated", time.Second) })
 	}},
 
 	{"is asked to hand over", 1, func(f fault) {
