@@ -48,7 +48,7 @@ func TestDrillPassesWithEachFault(t *testing.T) {
 	bed.AwaitReady()
 	_, err := bed.Try(`{apiVersion: fusionsim.dev/v1alpha1, kind: Scenario, metadata: {name: halt}, spec: {ledgerName: grid, phases: [{
   name: halt, duration: 3m, load: {writes: 10, reads: 10}, until: failovers >= 2 && ledger.converged,
-  actions: [{crash: {terminal: cloud}}, {for: 6s, freeze: {terminal: fusion1}}, {for: 1s, outage: {service: Redis}}],
+  actions: [{crash: {terminal: cloud}}, {for: 6s, freeze: {terminal: fusion1}}, {for: 6s, outage: {service: Redis}}],
   expect: [writes.lost == 0 && writes.duplicated == 0, ledger.verified]}]}}`, "kubectl", "fusionsim", "run", "-")
 	harness.Check(t, err)
 }

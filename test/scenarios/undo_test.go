@@ -2,10 +2,13 @@ package scenarios
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -75,6 +78,26 @@ func TestEveryActionWorksAndNoneOutlastsItsScenario(t *testing.T) {
 	if restarts, body := bed.Restarts(harness.OfLedger), bed.Service().Get("/api/releases", nil).Body; restarts != 1 || !strings.Contains(string(body), `"v2"`) {
 		t.Errorf("pods were restarted %d times, and the releases are %s", restarts, body)
 	}
+	awaitUndone()
+
+	t.Log("An API server that is silent when a phase ends delays the verdict, and doesn't void it.")
+	silence := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		pod, err := cluster.Sandbox.Node.Pod(bed.Name, "runner-grid")
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		link := pod.APILink()
+		link.Cut()
+		time.AfterFunc(12*time.Second, link.Heal)
+	}))
+	defer silence.Close()
+	start(bed, manifest("silent", `
+  - name: end
+    duration: 1s
+    actions: [{outage: {service: Redis}}, {cacheMode: Redis}]
+    probes: [{name: silence, url: "`+silence.URL+`"}]
+    expect: [probes.silence.status == 200]`)).end(0, "1 of 1")
 	awaitUndone()
 
 	t.Log("The conditions name what is injected, and a killed runner leaves none of it.")

@@ -15,6 +15,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fusionsim/fusionsim/api/v1alpha1"
@@ -36,6 +37,9 @@ const (
 	// checkPatience bounds the asking of one source of figures, and so how long the page may show a phase after its end.
 	checkPatience    = 5 * time.Minute
 	handoverPatience = 30 * time.Second
+	// The API server has undoPatience to end a phase's actions, but only lastUndoPatience once the run is ending, which is within the pod's grace.
+	undoPatience     = 2 * time.Minute
+	lastUndoPatience = 10 * time.Second
 )
 
 // actor carries out one phase's actions, and undoes them.
@@ -80,8 +84,13 @@ func (a *actor) act(ctx context.Context, s step) (err error) {
 	default:
 		changed, err = a.change(ctx, s, until)
 	}
-	if err != nil || s.For.Duration == 0 || !pace.Sleep(ctx, time.Until(until)) || changed == nil {
+	switch late := time.Since(until); {
+	case err != nil:
 		return err
+	case late > 0: // A phase must not pass on a fault that it never had.
+		return fmt.Errorf("the runner could not keep up: the API server answered %s after the action should have ended", late.Round(time.Millisecond))
+	case s.For.Duration == 0 || !pace.Sleep(ctx, -late) || changed == nil:
+		return nil
 	}
 	return undo.Apply(ctx, a.bed.Kube, a.bed.Kube, changed, func(r undo.Record) bool { return r.UID == a.playing.UID && r.Action == s.id })
 }
@@ -187,16 +196,25 @@ func (a *actor) addFigures(v values) {
 }
 
 // undoAll ends what is still in force. It outlasts an interrupt, and what it can't do, the operator will.
-func (a *actor) undoAll(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+func (a *actor) undoAll(running context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(running), undoPatience)
 	defer cancel()
-	if len(a.playing.Faults) > 0 {
-		a.playing.Faults = nil
-		err = a.announce(ctx)
-	}
-	for _, target := range a.changed {
-		err = errors.Join(err, undo.Apply(ctx, a.bed.Kube, a.bed.Kube, target, func(r undo.Record) bool { return r.UID == a.playing.UID }))
-	}
-	a.changed = nil
-	return err
+	defer context.AfterFunc(running, func() { time.AfterFunc(lastUndoPatience, cancel) })()
+
+	// A fault that is past its deadline has ended by itself.
+	inForce := slices.ContainsFunc(a.playing.Faults, func(f contract.Fault) bool { return time.Now().Before(f.Until) })
+	changed := a.changed
+	a.playing.Faults, a.changed = nil, nil
+	return retry.OnError(tries, func(error) bool { return ctx.Err() == nil }, func() (err error) {
+		if inForce {
+			err = a.announce(ctx)
+		}
+		for _, target := range changed {
+			err = errors.Join(err, undo.Apply(ctx, a.bed.Kube, a.bed.Kube, target, func(r undo.Record) bool { return r.UID == a.playing.UID }))
+		}
+		if err != nil {
+			return fmt.Errorf("ending its actions: %w", err)
+		}
+		return nil
+	})
 }
