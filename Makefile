@@ -64,6 +64,8 @@ RACED = $(shell go list -f '{{.ImportPath}} {{.Deps}} {{.TestImports}} {{.XTestI
 	awk '!/k8s\.io\/client-go/ && $$1 !~ /internal\/(core|meters|lab\/dagsim)/ { print $$1 }')
 # make lint runs vet, and go test would do it again for every dependency.
 GO_TEST = go test -vet=off
+# In tests, the sandbox's etcd doesn't flush, so that a busy disk can't hold up the API server. In benchmarks it does.
+SANDBOX_TEST = ETCD_UNSAFE_NO_FSYNC=true $(GO_TEST)
 
 .PHONY: test test-quick test-unit test-race race-build test-e2e
 # What runs under the race detector needn't run without it too. Tests with servers often wait,
@@ -90,7 +92,7 @@ test-race: linux servers aedes race-build ## Run the pod's packages under the ra
 
 test-e2e: linux servers checkers pollers python build ## Run the end-to-end and fault tests in the sandbox.
 	@echo "Running the end-to-end and fault tests in the sandbox (several minutes)"
-	@$(GO_TEST) -count 1 -p 2 -timeout 30m $(TESTFLAGS) $(SUITES)
+	@$(SANDBOX_TEST) -count 1 -p 2 -timeout 30m $(TESTFLAGS) $(SUITES)
 
 .PHONY: test-examples
 test-examples: linux servers build ## Run the Scenarios of examples/scenarios, and write their reports to bin/scenarios. It wants a quiet machine.

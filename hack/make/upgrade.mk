@@ -7,7 +7,7 @@ FIRST_RELEASE_DIR := $(CURDIR)/.tools/release-$(FIRST_RELEASE)
 .PHONY: test-upgrade first-release
 test-upgrade: linux servers build first-release ## Upgrade a test bed from the first release to this checkout, under writes and crashes.
 	@echo "Upgrading a test bed from the first release (about two minutes)"
-	@$(GO_TEST) -count 1 -timeout 15m $(TESTFLAGS) ./test/upgrade
+	@$(SANDBOX_TEST) -count 1 -timeout 15m $(TESTFLAGS) ./test/upgrade
 
 first-release: $(FIRST_RELEASE_DIR)/bin/fusionsim
 
