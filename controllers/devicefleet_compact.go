@@ -34,10 +34,12 @@ func (r *fleetReconciler) retireStrays(ctx context.Context, key client.ObjectKey
 	for terminal, cached := range r.claimsIn(key.Namespace) {
 		if wantsShareOn(fleet, terminal) || !slices.Contains(cached.compactFleets(), key.Name) {
 			continue
-		} else if reach := cached.reach(); reach != answering {
-			if reach == lost {
-				left.ready = no(v1alpha1.ReasonTerminalUnavailable, "FusionTerminal %s still has devices of this fleet, and is not available; start it or delete it", terminal)
-			}
+		}
+		reach := cached.reach()
+		if reach == lost {
+			left.ready = no(v1alpha1.ReasonTerminalUnavailable, "FusionTerminal %s still has devices of this fleet, and is not available; start it or delete it", terminal)
+		}
+		if reach != answering {
 			continue
 		}
 		// The cache may be behind, and a retirement is written to the ledger for good.

@@ -68,20 +68,29 @@ func sweepable(suffix string) (names []string) {
 	return names
 }
 
+// parseSweep splits the text of one --sweep, such as rate=100,200.
+func parseSweep(text string) (name string, values []string, _ error) {
+	name, list, _ := strings.Cut(text, "=")
+	name, values = strings.TrimPrefix(strings.TrimSpace(name), "--"), strings.Split(list, ",")
+	isMalformed := func(value string) bool { return strings.TrimSpace(value) == "" || strings.Contains(value, "=") }
+	if flags := sweepable(""); !slices.Contains(flags, name) || slices.ContainsFunc(values, isMalformed) {
+		return "", nil, fmt.Errorf("--sweep %.40q must be one flag and its values, such as rate=100,200; the flags are %s", text, strings.Join(flags, ", "))
+	}
+	return name, values, nil
+}
+
 // plan makes a setting for each combination of the sweeps' values. The last sweep's change fastest.
 func (f *simulateFlags) plan(given *pflag.FlagSet) (plan experiment.Plan, _ error) {
 	grid := []modelFlags{f.modelFlags}
 	for _, sweep := range f.sweeps {
-		name, list, _ := strings.Cut(sweep, "=")
-		name = strings.TrimPrefix(strings.TrimSpace(name), "--")
-		switch {
-		case !slices.Contains(sweepable(""), name) || strings.Contains(list, "=") || slices.Contains(strings.Split(strings.ReplaceAll(list, " ", ""), ","), ""):
-			return plan, fmt.Errorf("--sweep %.40q must be one flag and its values, such as rate=100,200; the flags are %s", sweep, strings.Join(sweepable(""), ", "))
-		case given.Changed(name) || slices.Contains(plan.Swept, name):
+		name, values, err := parseSweep(sweep)
+		if err != nil {
+			return plan, err
+		}
+		if given.Changed(name) || slices.Contains(plan.Swept, name) {
 			return plan, fmt.Errorf("%s is given twice: put all its values in one --sweep", name)
 		}
-		var err error
-		if grid, err = widen(grid, name, strings.Split(list, ",")); err != nil {
+		if grid, err = widen(grid, name, values); err != nil {
 			return plan, fmt.Errorf("--sweep %s: %w", name, err)
 		}
 		plan.Swept = append(plan.Swept, name)
