@@ -93,7 +93,7 @@ kubectl fusionsim --help`)
 			script += string(block[1])
 		}
 		transcript := inDemo(script)
-		if strings.Contains(transcript, stalled) { // Other suites share the machine, so it gets a second try.
+		if strings.Contains(transcript, stalled) { // The machine may have other work, so it gets a second try.
 			transcript = inDemo("kubectl delete --ignore-not-found -f examples/scenarios/my-service.yaml; kubectl delete --ignore-not-found secret rehearsed\n" + script)
 		}
 		for _, want := range wants {
@@ -134,7 +134,7 @@ kubectl fusionsim --help`)
 	follow("guides/rehearsing.md", `settle +Passed +probes.mine.body.distinct == total.writes.acknowledged +probes.mine.body.distinct = 600`, `tests="5" failures="0" errors="0"`)
 
 	t.Log("So do the README's four jobs.")
-	follow("../README.md", `"type":"reading"`, `village-3 +relay +succeeded`, `kitchen .*"voltage_v":230.1`, `faults +Passed +writes.lost`, `500 +4 +66.67 +6\d`)
+	follow("../README.md", `"type":"reading"`, `village-3 +relay +succeeded`, `garage .*\{"voltage_v":230.1\}`, `faults +Passed +writes.lost`, `500 +4 +66.67 +6\d`)
 	inDemo("kubectl scale devicefleet sensors --replicas=6")
 
 	t.Log("Every query of the dashboard finds something in a real Prometheus.")
