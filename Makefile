@@ -56,7 +56,7 @@ lint: servers linters python ## Check the Go code, the page, the example, the sc
 WITHOUT_CLUSTER = ./test/compat ./test/podtest ./test/simulation/...
 WITH_CLUSTER = $(filter-out $(shell go list $(WITHOUT_CLUSTER)),$(shell go list ./test/...))
 # Two run at once, so the longest comes first.
-SUITES = ./test/faults $(filter-out %/test/upgrade %/test/faults,$(WITH_CLUSTER))
+SUITES = ./test/faults $(filter-out %/test/upgrade %/test/faults %/test/demo %/test/scenarios,$(WITH_CLUSTER))
 UNITS = $(filter-out $(WITH_CLUSTER),$(shell go list ./...))
 # The race detector needs its own build of every dependency, which for client-go takes minutes. A pod's packages do without it.
 # The pure packages have no state to share, and are ten times slower under it.
@@ -67,12 +67,13 @@ GO_TEST = go test -vet=off
 # In tests, the sandbox's etcd doesn't flush, so that a busy disk can't hold up the API server. In benchmarks it does.
 SANDBOX_TEST = ETCD_UNSAFE_NO_FSYNC=true $(GO_TEST)
 
-.PHONY: test test-quick test-unit test-race race-build test-e2e
+.PHONY: test test-quick test-unit test-race race-build test-e2e test-demo
 # What runs under the race detector needn't run without it too. Tests with servers often wait,
 # so the race detector's build and the simulation go on in the time that they leave.
 test: ## Run every test that needs no root and no earlier release, with real servers.
 	@$(MAKE) test-unit UNITS='$(filter-out $(RACED),$(UNITS))'
 	@nice -n 19 $(MAKE) race-build & build=$$!; $(MAKE) test-e2e; wait $$build
+	@$(MAKE) test-demo
 	@nice -n 19 $(MAKE) test-simulation & simulation=$$!; $(MAKE) test-race; wait $$simulation
 
 test-quick: linux servers aedes ## Check a change in under two minutes: the tests that need no cluster, and a short simulation.
@@ -93,6 +94,11 @@ test-race: linux servers aedes race-build ## Run the pod's packages under the ra
 test-e2e: linux servers checkers pollers python build ## Run the end-to-end and fault tests in the sandbox.
 	@echo "Running the end-to-end and fault tests in the sandbox (several minutes)"
 	@$(SANDBOX_TEST) -count 1 -p 2 -timeout 30m $(TESTFLAGS) $(SUITES)
+
+# A Scenario has no verdict if its runner can't keep to the schedule of its load, so these share the machine with no other suite.
+test-demo: linux servers checkers pollers python build ## Follow the README and the guides on a demo, and run the tests of Scenarios.
+	@echo "Following the README and the guides on a demo, and running Scenarios (a few minutes)"
+	@$(SANDBOX_TEST) -count 1 -p 1 -timeout 30m $(TESTFLAGS) ./test/demo ./test/scenarios
 
 .PHONY: test-examples
 test-examples: linux servers build ## Run the Scenarios of examples/scenarios, and write their reports to bin/scenarios. It wants a quiet machine.
